@@ -1,0 +1,1 @@
+"""The recipe file, and the one inspector that makes every verdict."""

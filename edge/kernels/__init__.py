@@ -1,0 +1,1 @@
+"""numba on arrays, and nothing else."""
