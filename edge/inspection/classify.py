@@ -1,0 +1,55 @@
+"""The task `classify`: one label for the part."""
+
+import numpy as np
+from msgspec import Struct
+
+from edge.inspection.method import Method
+from edge.messages import Outcome, Verdict
+from edge.models.base import softmax
+from edge.models.novelty import Novelty
+from edge.picture import Picture
+from edge.vision.quality import contrast
+
+
+class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=True):
+    """A taught method, and what turns its scores into an outcome."""
+
+    method: Method
+    classes: tuple[str, ...]
+    passing: tuple[str, ...]
+    sharpness: float  # calibrates the classifier's scores
+    threshold: float = 0.5  # the highest score that passes
+    novelty: Novelty
+    blank_below: float
+
+    def judge(self, picture: Picture) -> Verdict:
+        view = self.method.view(*self.method.read(picture))
+        vector = self.method.describe(view)[None]
+        probabilities = softmax(self.method.classifier.scores(vector)[0] * self.sharpness)
+        best = int(probabilities.argmax())
+        strangeness = float(self.novelty.strangeness(vector, np.array([best]))[0])
+        if not np.isfinite(probabilities.sum() + strangeness):
+            raise ArithmeticError("its features are not numbers")
+        score = min(1.0, float(probabilities @ [name not in self.passing for name in self.classes]))
+        label, confidence = self.classes[best], float(probabilities[best])
+
+        outcome: Outcome = "unsure"
+        if contrast(view.bgr) < self.blank_below:
+            reason = "the picture is blank: check the light and the lens"
+        elif strangeness > 1:
+            reason = f"not like anything taught (nearest: {label})"
+        elif score <= self.threshold and self.passing:
+            outcome, reason = "pass", None
+        elif label in self.passing:
+            reason = f"too close to call: {label}, but {score:.0%} likely to be defective"
+        else:
+            outcome, reason = "reject", f"{label} does not pass"
+        return Verdict(
+            source=picture.source,
+            outcome=outcome,
+            reason=reason,
+            label=label,
+            confidence=confidence,
+            score=score,
+            box=picture.box,
+        )

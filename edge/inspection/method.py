@@ -1,0 +1,44 @@
+"""A method: a working size, a segmenter, feature sets and a classifier."""
+
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+import numpy as np
+from msgspec import Meta, Struct, structs
+
+from edge.arrays import Array
+from edge.models import AnyClassifier
+from edge.picture import Picture
+from edge.vision.features import AnyFeatureSet
+from edge.vision.segmenters import AnySegmenter
+from edge.vision.view import View
+
+
+class Method(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
+    """The way from a picture to a vector, and from there to a class."""
+
+    name: str
+    side: Annotated[int, Meta(ge=16, le=8192)] = 832  # pictures are reduced by a whole factor to at most this
+    segment: AnySegmenter
+    features: tuple[AnyFeatureSet, ...]
+    classifier: AnyClassifier
+
+    def read(self, picture: Picture) -> tuple[Array, int]:
+        """The picture at the working size, and the factor that took it there."""
+        shrink = picture.shrink_to(self.side)
+        return picture.read(shrink), shrink
+
+    def view(self, bgr: Array, shrink: float) -> View:
+        return View(bgr, self.segment.mask(bgr), shrink)
+
+    def describe(self, view: View) -> Array:
+        return np.concatenate([features.describe(view) for features in self.features], dtype=np.float32)
+
+    def columns(self) -> list[str]:
+        return [column for features in self.features for column in features.columns()]
+
+    def adapted(self, sample: Sequence[tuple[Array, int]]) -> Self:
+        """With the segmenter and the feature sets fitted to a sample of what `read` gave."""
+        method = structs.replace(self, segment=self.segment.fitted([bgr for bgr, _ in sample]))
+        views = [method.view(*read) for read in sample]
+        return structs.replace(method, features=tuple(features.fitted(views) for features in self.features))

@@ -1,0 +1,94 @@
+"""The recipe file: JSON and arrays in one npz, never a pickle."""
+
+import hashlib
+import io
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from edge.arrays import Array
+from edge.errors import EdgeError
+from edge.files import printable, write_atomically
+from edge.inspection.classify import Classify
+
+FORMAT = 1
+MAX_UNPACKED_BYTES = 2**30
+_HEAD = "recipe"
+
+
+class TaughtOn(Struct, frozen=True):
+    """Where a recipe came from."""
+
+    time: str  # UTC
+    pictures: dict[str, int]  # for each class
+    cross_validated: dict[str, float]
+    credit: str = ""
+
+
+class Recipe(Struct, kw_only=True, frozen=True):
+    """All that a station needs to judge one product."""
+
+    format: int = FORMAT
+    model: Classify
+    taught_on: TaughtOn
+
+    @property
+    def passing(self) -> tuple[str, ...]:
+        return self.model.passing
+
+    @property
+    def id(self) -> str:
+        """A short hash of what decides the verdicts."""
+        head, arrays = _split(self.model)
+        digest = hashlib.sha256(head)
+        for array in arrays.values():
+            digest.update(array.tobytes())
+        return digest.hexdigest()[:12]
+
+
+class _Version(Struct):
+    format: int
+
+
+def save_recipe(recipe: Recipe, path: str | Path) -> None:
+    head, arrays = _split(recipe)
+    packed = io.BytesIO()
+    np.savez(packed, **{_HEAD: np.frombuffer(head, np.uint8)}, **arrays)  # type: ignore[arg-type]
+    if packed.tell() > MAX_UNPACKED_BYTES:
+        raise EdgeError(f"{printable(path)}: would be over {MAX_UNPACKED_BYTES >> 20} MB; use fewer features")
+    write_atomically(path, packed.getvalue())
+
+
+def read_recipe(path: str | Path) -> Recipe:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise EdgeError(f"unpacks to over {MAX_UNPACKED_BYTES >> 20} MB, the limit; teach it again")
+        with np.load(path, allow_pickle=False) as arrays:
+            head = arrays[_HEAD].tobytes()
+            if (version := msgspec.json.decode(head, type=_Version).format) != FORMAT:
+                raise EdgeError(f"has format {version}, and this edge reads format {FORMAT}; upgrade edge")
+            return msgspec.json.decode(head, type=Recipe, dec_hook=lambda _, name: arrays[name])
+    except EdgeError as error:
+        cause = str(error)
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        cause = f"{error.strerror}; give the file that `edge train` wrote"
+    except Exception as error:  # zipfile, zlib, numpy and msgspec each have their own
+        cause = f"is not a recipe, or is damaged ({error}); copy it again, or make one with `edge train`"
+    raise EdgeError(f"{printable(path)}: {cause}")
+
+
+def _split(record: Struct) -> tuple[bytes, dict[str, Array]]:
+    """The record as JSON in which a name stands for each array, and those arrays."""
+    arrays: dict[str, Array] = {}
+
+    def name_of(array: Any) -> str:
+        name = f"array{len(arrays)}"
+        arrays[name] = np.ascontiguousarray(array)
+        return name
+
+    return msgspec.json.encode(record, enc_hook=name_of), arrays

@@ -1,0 +1,60 @@
+"""The protocol of classifiers, and what they are taught with."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from edge.arrays import Array
+from edge.steps import Step
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Labelled vectors. Rows of one group (a picture, its copies and its variations) never straddle a split."""
+
+    vectors: Array  # float32 [n, features]
+    labels: Array  # [n], from 0 to classes - 1
+    groups: Array  # [n]
+    original: Array  # bool [n], false for a variation that teaching made
+    classes: int
+
+    def __getitem__(self, which: Array) -> "Rows":
+        return Rows(self.vectors[which], self.labels[which], self.groups[which], self.original[which], self.classes)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def balancing_weights(self) -> Array:
+        """Weights with a mean of 1 that give each class the same total."""
+        weights = 1 / np.bincount(self.labels)[self.labels]
+        return weights / weights.mean()
+
+    def folds(self, count: int, seed: int = 0) -> Array:
+        """The fold of each row: whole groups, dealt out class by class."""
+        _, first, group_of_row = np.unique(self.groups, return_index=True, return_inverse=True)
+        shuffled = np.random.default_rng(seed).permutation(len(first))
+        dealt = shuffled[np.argsort(self.labels[first][shuffled], kind="stable")]
+        return (np.argsort(dealt) % count)[group_of_row]
+
+
+class Classifier(Step, frozen=True):
+    """Scores vectors for each class."""
+
+    def fitted(self, rows: Rows) -> Self:
+        raise NotImplementedError
+
+    def scores(self, vectors: Array) -> Array:
+        """[n, classes], highest for the best class. Teaching calibrates them into probabilities."""
+        raise NotImplementedError
+
+
+def squared_distances(vectors: Array, others: Array) -> Array:
+    """[len(vectors), len(others)], Euclidean."""
+    lengths, other_lengths = np.einsum("ij,ij->i", vectors, vectors), np.einsum("ij,ij->i", others, others)
+    return np.maximum(lengths[:, None] + other_lengths - 2 * (vectors @ others.T), 0)
+
+
+def softmax(scores: Array) -> Array:
+    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)

@@ -1,0 +1,8 @@
+"""Feature sets. To add one, write its file and name it in `AnyFeatureSet`."""
+
+from edge.steps import by_name
+from edge.vision.features.cooccurrence import GlcmStatistics, RawGlcm
+from edge.vision.features.shape import Shape
+
+AnyFeatureSet = Shape | RawGlcm | GlcmStatistics
+FEATURE_SETS = by_name(AnyFeatureSet)

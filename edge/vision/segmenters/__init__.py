@@ -1,0 +1,8 @@
+"""Segmenters. To add one, write its file and name it in `AnySegmenter`."""
+
+from edge.steps import by_name
+from edge.vision.segmenters.base import Whole
+from edge.vision.segmenters.clusters import KMeans
+
+AnySegmenter = Whole | KMeans
+SEGMENTERS = by_name(AnySegmenter)
