@@ -4,8 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
 
-from numba import config, njit
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.extending import intrinsic
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -32,9 +35,24 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
     The disk cache misses edits to callees in other files, so a kernel calls only kernels of its own file.
     """
-    if config.DISABLE_JIT:
-        return function
     compiled = njit(nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz", "arcp"})(function)
     with suppress(RuntimeError):  # no folder is writable: each process compiles for itself
         compiled._cache = _ForgivingCache(function)
     return compiled
+
+
+def _prefetch(_typing_context: Any, array: Any, index: Any) -> Any:
+    """prefetch(array, index) in a kernel: ask for array[index] to be cached. Only a hint, so any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        flag = ir.IntType(32)
+        declared = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
+        for_reading, into_second_level, as_data = flag(0), flag(2), flag(1)
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), for_reading, into_second_level, as_data])
+
+    return types.void(array, index), generate
+
+
+prefetch = intrinsic(_prefetch)

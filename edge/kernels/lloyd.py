@@ -4,6 +4,7 @@
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32
@@ -12,19 +13,21 @@ from edge.arrays import Array
 from edge.kernels.jit import kernel
 
 _GRID_CELLS = 2048
-_STARTS_PER_CLUSTER = 4
+_MOST_STARTS = 50
 _MOST_STEPS = 100
 _SETTLED = 2e-4  # the share of the inertia that a step must gain for another to follow
 
 
-def fit_centres(points: Array, weights: Array, axes: Array, k: int) -> tuple[Array, float, float]:
-    """Centres [at most k, 3] sorted by first coordinate, the inertia, and the largest squared distance to a centre.
+class Fit(NamedTuple):
+    centres: Array  # [at most k, 3], sorted by the first coordinate
+    spread: float  # the points' mean squared distance from their centres
+    reach: float  # and the greatest
 
-    Many starts compete on a coarse histogram of the points, and only the winner is refined on the points themselves.
-    """
-    draws = _draws(k)
-    centres, inertia, reach = _fit(points, weights, axes, draws)
-    return centres[centres[:, 0].argsort(kind="stable")], inertia, reach
+
+def fit_centres(points: Array, weights: Array, axes: Array, k: int) -> Fit:
+    """Let many starts compete on a coarse histogram of the points, and refine the winner on the points themselves."""
+    centres, spread, reach = _fit(points, weights, axes, _draws(k))
+    return Fit(centres[centres[:, 0].argsort(kind="stable")], spread, reach)
 
 
 def nearest_centres(points: Array, centres: Array, axes: Array) -> tuple[Array, Array]:
@@ -37,7 +40,7 @@ def nearest_centres(points: Array, centres: Array, axes: Array) -> tuple[Array, 
 @cache
 def _draws(k: int) -> Array:
     """Numbers from 0 to 1 for each start and centre: evenly spread, and the same on every machine."""
-    starts = min(_STARTS_PER_CLUSTER * k, 32)
+    starts = min(2 * k * k, _MOST_STARTS)
     return np.arange(1.0, starts + 1)[:, None] * np.sqrt(np.arange(k) * np.pi + 2) % 1
 
 
@@ -47,16 +50,20 @@ def _fit(points: Array, weights: Array, axes: Array, draws: Array) -> tuple[Arra
     labels, distances = np.empty(len(weights), np.int32), np.empty(len(weights), float32)
     best = np.empty((draws.shape[1], 3), float32)
     found, least = np.int64(0), np.inf
-    for start in draws:
-        centres = np.empty_like(best)
-        count = _seed(cells, cell_weights, axes, start, centres, np.int64(0), labels, distances)
+    for start in range(len(draws)):
+        # Every other start only moves one centre of the best so far, which mends what fresh starts keep missing.
+        centres, kept = best.copy(), np.int64(found - 1 if start % 2 else 0)
+        if kept:
+            for axis in range(3):
+                centres[start // 2 % found, axis] = best[kept, axis]
+        count = _seed(cells, cell_weights, axes, draws[start], centres, kept, labels, distances)
         inertia = _refine(cells, cell_weights, axes, centres, count, labels, distances)
         if inertia < least:
             best, found, least = centres, count, inertia
     # The histogram may have fewer cells than the points have distinct values.
     found = _seed(points, weights, axes, draws[0], best, found, labels, distances)
     inertia = _refine(points, weights, axes, best, found, labels, distances)
-    return best[:found], inertia, _bounds(distances)[1]
+    return best[:found], inertia / weights.sum(), _bounds(distances)[1]
 
 
 @kernel

@@ -6,9 +6,11 @@ from numpy import float32, uint64
 
 from edge.arrays import Array
 from edge.kernels.inputs import BGR, GREY, check_picture, flat_rows, whole_number
-from edge.kernels.jit import kernel
+from edge.kernels.jit import kernel, prefetch
 
 _UINT16_TERMS = 257  # how many bytes add up within 16 bits
+_CACHE_LINE = 64
+_STRETCH = 4 * _CACHE_LINE  # bytes of a row between prefetches: longer bursts of them stall
 
 
 def reduce(pixels: Array, factor: int) -> Array:
@@ -26,36 +28,45 @@ def reduce(pixels: Array, factor: int) -> Array:
         return cv2.resize(pixels, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
     channels = 3 if pixels.ndim == 3 else 1
     out = np.empty((-(-height // factor), -(-width // factor), *pixels.shape[2:]), np.uint8)
-    sums = np.empty((3, width * channels), np.uint16 if factor <= _UINT16_TERMS else np.uint32)
-    _reduce(*flat_rows(pixels), height, width, channels, factor, sums, out.reshape(len(out), -1))
+    sums = np.zeros((2, (width + 4) * channels), np.uint16 if factor <= _UINT16_TERMS else np.uint32)
+    # The same memory as overlapping 64-bit words, one starting at each pixel: one addition serves all its channels.
+    words = np.ndarray((2, width), uint64, sums, strides=(sums.strides[0], 2 * channels))
+    _reduce(*flat_rows(pixels), height, channels, factor, sums, words, out.reshape(len(out), -1))
     return out
 
 
 @kernel
 def _reduce(
-    flat: Array, step: int, height: int, width: int, channels: int, factor: int, sums: Array, out: Array
+    flat: Array, step: int, height: int, channels: int, factor: int, sums: Array, words: Array, out: Array
 ) -> None:
-    columns, windows = sums[0], sums[1]
-    # Summing a window at every column and keeping few of them vectorises; summing only those kept does not.
-    narrow = width // factor if factor * factor <= _UINT16_TERMS else 0
-    blocks = sums[2, : narrow * channels]
+    width = words.shape[1]
+    by_words = width // factor if factor * factor <= _UINT16_TERMS else 0
+    columns, blocks = sums[0, : width * channels], sums[1, : by_words * channels]
     for y in range(len(out)):
         rows, line = min(factor, height - y * factor), out[y]
-        _add_slices(flat[y * factor * step :], step, rows, columns)
-        if narrow:
-            _add_slices(columns, channels, factor, windows[: ((narrow - 1) * factor + 1) * channels])
-            _pick(windows, channels, factor, blocks)
-            scale = _share(rows * factor)
-            for i in range(len(blocks)):
-                line[i] = np.int32(np.rint(float32(blocks[i]) * scale))
-        for x in range(narrow, len(line) // channels):
+        _add_rows(flat[y * factor * step :], step, rows, columns)
+        # A constant factor unrolls the inner loop, which is too short to pay for itself.
+        if factor == 3:
+            _add_words(words, 3, by_words)
+        elif factor == 4:
+            _add_words(words, 4, by_words)
+        elif factor == 5:
+            _add_words(words, 5, by_words)
+        else:
+            _add_words(words, factor, by_words)
+        scale = _share(rows * factor)
+        for i in range(len(blocks)):
+            line[i] = np.int32(np.rint(float32(blocks[i]) * scale))
+        for x in range(by_words, len(line) // channels):
             count = min(factor, width - x * factor)
             scale = _share(rows * count)
-            for channel in range(channels):
-                total, at = uint64(0), uint64(x * factor * channels + channel)
-                for _ in range(count):
-                    total, at = total + columns[at], at + uint64(channels)
-                line[x * channels + channel] = np.int32(np.rint(float32(total) * scale))
+            middle, last = uint64(channels // 2), uint64(channels - 1)  # grey takes its one channel three times
+            blue = green = red = uint64(0)
+            for column in range(x * factor, x * factor + count):
+                at = uint64(column * channels)
+                blue, green, red = blue + columns[at], green + columns[at + middle], red + columns[at + last]
+            for channel, total in ((uint64(0), blue), (middle, green), (last, red)):
+                line[uint64(x * channels) + channel] = np.int32(np.rint(float32(total) * scale))
 
 
 @kernel
@@ -65,33 +76,33 @@ def _share(area: int) -> float32:
 
 
 @kernel
-def _add_slices(values: Array, step: int, count: int, sums: Array) -> None:
-    """sums[i] = values[i] + values[i + step] + ..., `count` terms. Several a pass, to spare loads and stores."""
-    done = min((count - 1) % 4 + 1 if count % 4 != 1 else 5, count)
-    last = (done - 1) * step
-    a, b, c = values, values[min(step, last) :], values[min(2 * step, last) :]
-    d, e = values[min(3 * step, last) :], values[last:]
-    has_b, has_c, has_d, has_e = 0xFFFF * (done > 1), 0xFFFF * (done > 2), 0xFFFF * (done > 3), 0xFFFF * (done > 4)
-    for i in range(len(sums)):
-        sums[i] = a[i] + (b[i] & has_b) + (c[i] & has_c) + (d[i] & has_d) + (e[i] & has_e)
-    for first in range(done, count, 4):
-        a, b = values[first * step :], values[(first + 1) * step :]
-        c, d = values[(first + 2) * step :], values[(first + 3) * step :]
-        for i in range(len(sums)):
-            sums[i] += a[i] + b[i] + c[i] + d[i]
+def _add_rows(flat: Array, step: int, count: int, sums: Array) -> None:
+    """Sum the first `count` rows, five a pass, while the five after them are fetched from memory.
+
+    Indices are unsigned, because numba's test for negative ones stops the vectoriser.
+    """
+    for first in range(0, count, 5):
+        rows = min(5, count - first)
+        # Rows that a short pass lacks are read as its last one, and masked out.
+        a, b, c = first * step, (first + min(1, rows - 1)) * step, (first + min(2, rows - 1)) * step
+        d, e = (first + min(3, rows - 1)) * step, (first + rows - 1) * step
+        kept = 0xFFFFFFFF * (first > 0)
+        has_b, has_c, has_d, has_e = 255 * (rows > 1), 255 * (rows > 2), 255 * (rows > 3), 255 * (rows > 4)
+        for start in range(0, len(sums), _STRETCH):
+            for row in range(first + rows, first + rows + 5):
+                for offset in range(0, _STRETCH, _CACHE_LINE):
+                    prefetch(flat, row * step + start + offset)
+            for i in range(start, min(start + _STRETCH, len(sums))):
+                total = (sums[uint64(i)] & kept) + flat[uint64(a + i)] + (flat[uint64(b + i)] & has_b)
+                total += (flat[uint64(c + i)] & has_c) + (flat[uint64(d + i)] & has_d) + (flat[uint64(e + i)] & has_e)
+                sums[uint64(i)] = total
 
 
 @kernel
-def _pick(windows: Array, channels: int, factor: int, blocks: Array) -> None:
-    """Keep every `factor`-th pixel. Unsigned indices spare numba's test for negative ones."""
-    if channels == 1:
-        for x in range(len(blocks)):
-            blocks[x] = windows[uint64(x * factor)]
-        return
-    for x in range(len(blocks) // 3):
-        at = 3 * x * factor
-        blocks[3 * x], blocks[3 * x + 1], blocks[3 * x + 2] = (
-            windows[uint64(at)],
-            windows[uint64(at + 1)],
-            windows[uint64(at + 2)],
-        )
+def _add_words(words: Array, factor: int, count: int) -> None:
+    """Sum `count` groups of `factor` words of row 0 into row 1. Each store's spare lanes are overwritten by the next."""
+    for x in range(count):
+        total = uint64(0)
+        for column in range(factor):
+            total += words[0, uint64(x * factor + column)]
+        words[1, x] = total
