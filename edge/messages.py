@@ -1,5 +1,6 @@
 """The typed records that every part of the product shares."""
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
@@ -35,3 +36,46 @@ class Verdict(Struct, kw_only=True):
 def not_inspected(source: str, reason: str) -> Verdict:
     """The verdict for a part that could not be read or judged."""
     return Verdict(source=source, outcome="error", reason=reason)
+
+
+SCHEMA = 1  # of the bus; goes up when a field is removed or changes its meaning
+Origin = Literal["live", "replay", "simulated"]
+State = Literal["warming", "waiting", "running", "finished", "stopped", "failed"]
+
+
+class BusVerdict(Verdict, kw_only=True):
+    """A verdict as a station publishes it."""
+
+    schema: int = SCHEMA
+    station: str
+    run: str
+    seq: int
+    part: int
+    recipe: str
+    time: datetime
+    latency_ms: float
+    origin: Origin
+
+
+class Status(Struct, kw_only=True):
+    """A station's heartbeat, and the last message of its run."""
+
+    schema: int = SCHEMA
+    station: str
+    run: str
+    recipe: str
+    recipe_name: str
+    time: datetime
+    origin: Origin
+    state: State
+    next_seq: int
+    counts: dict[Outcome, int]
+    dropped: int
+
+    @property
+    def is_last(self) -> bool:
+        return self.state in ("finished", "stopped", "failed")
+
+    def __str__(self) -> str:
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in self.counts.items())
+        return f"{self.state}: {counts}; {self.dropped} dropped"

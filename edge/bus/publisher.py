@@ -1,0 +1,68 @@
+"""The station's end of the bus."""
+
+from collections.abc import Sequence
+
+import zmq
+
+from edge.bus.wire import ENDPOINT_CURE, VERDICT_TOPIC, Message, checked_endpoint, encode
+from edge.errors import EdgeError, WrongCallError
+
+_OFFER_MS = 100
+_LAST_WORDS_MS = 1000
+_MAX_SUBSCRIPTION_BYTES = 1024
+
+
+class Publisher:
+    """An XPUB socket, for one thread at a time. It keeps `backlog` messages for each subscriber that lags."""
+
+    def __init__(self, endpoint: str, backlog: int = 10_000) -> None:
+        address = checked_endpoint(endpoint)
+        self._context = zmq.Context()  # its own, because ending a context is the only way to flush a socket
+        self._socket = self._context.socket(zmq.XPUB)
+        self._socket.sndhwm, self._socket.sndtimeo = backlog, _OFFER_MS
+        self._socket.maxmsgsize = _MAX_SUBSCRIPTION_BYTES
+        self._prefixes: set[bytes] = set()
+        self.set_lossless(False)
+        try:
+            self._socket.bind(address)
+        except zmq.ZMQError as error:
+            self.close()
+            if error.errno == zmq.EADDRINUSE:
+                cure = "stop the station that is running there, or publish on another port"
+                raise EdgeError(f"{endpoint}: is in use; {cure}") from error
+            cause = f"this machine cannot publish there ({zmq.strerror(error.errno or 0)})"
+            raise WrongCallError(f"{endpoint}: {cause}; {ENDPOINT_CURE}") from error
+        self.endpoint = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)  # with the port that `*` chose
+
+    def set_lossless(self, lossless: bool) -> None:
+        """Choose who gives way when a backlog is full: the publisher, or the subscriber, who then misses messages."""
+        self._socket.setsockopt(zmq.XPUB_NODROP, lossless)
+        self._socket.linger = -1 if lossless else _LAST_WORDS_MS
+
+    @property
+    def has_verdict_subscriber(self) -> bool:
+        """As of the last `wait`."""
+        return any(VERDICT_TOPIC.startswith(prefix) for prefix in self._prefixes)
+
+    def offer(self, message: Message) -> bool:
+        """Send to every subscriber. When lossless, a backlog that stays full for 0.1 s means to none, and False."""
+        try:
+            self._socket.send_multipart(encode(message))
+        except zmq.Again:
+            return False
+        return True
+
+    def wait(self, timeout_s: float, descriptors: Sequence[int] = ()) -> None:
+        """Sleep until a subscriber comes or goes, or one of `descriptors` can be read."""
+        readable, _, _ = zmq.select([self._socket, *descriptors], [], [], max(timeout_s, 0.001))
+        if self._socket in readable:
+            notice = self._socket.recv()
+            if notice.startswith(b"\x01"):
+                self._prefixes.add(notice[1:])
+            elif notice.startswith(b"\x00"):
+                self._prefixes.discard(notice[1:])
+
+    def close(self) -> None:
+        """Deliver the backlogs: for as long as it takes when lossless, otherwise for a second."""
+        self._socket.close()
+        self._context.term()

@@ -1,0 +1,37 @@
+"""Endpoints, topics and bodies: what both ends of the bus agree on."""
+
+import re
+
+import msgspec
+
+from edge.errors import WrongCallError
+from edge.messages import SCHEMA, BusVerdict, Status
+
+Message = BusVerdict | Status
+VERDICT_TOPIC, STATUS_TOPIC = b"verdict", b"status"
+TOPICS: dict[bytes, type[Message]] = {STATUS_TOPIC: Status, VERDICT_TOPIC: BusVerdict}
+HEARTBEAT_S = 0.5
+ENDPOINT_CURE = "give an endpoint such as tcp://127.0.0.1:5556"
+_TOPIC_OF = {kind: topic for topic, kind in TOPICS.items()}
+
+
+def encode(message: Message) -> list[bytes]:
+    return [_TOPIC_OF[type(message)], msgspec.json.encode(message)]
+
+
+def decode(frames: list[bytes]) -> Message | None:
+    """None for anything that is not a message of this schema."""
+    try:
+        topic, body = frames
+        message = msgspec.json.decode(body, type=TOPICS[topic])
+    except (ValueError, KeyError, msgspec.DecodeError):
+        return None
+    return message if message.schema == SCHEMA else None
+
+
+def checked_endpoint(endpoint: str) -> str:
+    """The endpoint as ZeroMQ takes it. Left alone, it reads port 99999 as 34463, and cannot bind `localhost`."""
+    tcp = re.fullmatch(r"tcp://[\w.*-]+:(?:\*|(\d{1,5}))", endpoint, re.ASCII)
+    if (tcp and int(tcp[1] or 0) < 2**16) or (re.fullmatch("ipc://.+", endpoint) and endpoint.isprintable()):
+        return endpoint.replace("tcp://localhost:", "tcp://127.0.0.1:")
+    raise WrongCallError(f"{endpoint!r} is not tcp://HOST:PORT with a port up to 65535; {ENDPOINT_CURE}")

@@ -1,0 +1,72 @@
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import pytest
+from msgspec.structs import replace
+
+from edge.bus.publisher import Publisher
+from edge.bus.subscriber import follow, subscribe
+from edge.bus.wire import decode, encode
+from edge.errors import EdgeError, WrongCallError
+from edge.messages import BusVerdict, Status
+
+SENDER = {"station": "top", "recipe": "1f", "time": datetime(2030, 1, 2, tzinfo=UTC), "origin": "replay"}
+
+
+def verdict(seq, run="a"):
+    return BusVerdict(source="a.png", outcome="pass", run=run, seq=seq, part=seq, latency_ms=1.5, **SENDER)
+
+
+def status(state, next_seq, run="a"):
+    return Status(run=run, recipe_name="oak", state=state, next_seq=next_seq, counts={}, dropped=0, **SENDER)
+
+
+def warnings_for(*script):
+    """Follow a socket that plays the script, in which None is a silence."""
+    script, warnings = list(script), []
+    socket = SimpleNamespace(poll=lambda *_: script[0] or script.pop(0), recv_multipart=lambda: encode(script.pop(0)))
+    assert list(follow(socket, warnings.append))[-1].is_last
+    return warnings
+
+
+def test_messages_survive_the_wire_and_strangers_do_not():
+    for message in (verdict(3), status("running", 4)):
+        assert decode(encode(message)) == message
+    for frames in ([b"verdict"], [b"verdict", b"{"], [b"status", b"{}"], [b"other", b"{}"]):
+        assert decode(frames) is None
+    assert decode(encode(replace(verdict(0), schema=2))) is None
+
+
+def test_a_whole_run_gives_no_warning():
+    assert warnings_for(status("waiting", 0), verdict(0), status("running", 1), verdict(1), status("finished", 2)) == []
+
+
+def test_every_missed_verdict_is_told():
+    assert warnings_for(verdict(2), verdict(5), status("stopped", 8)) == [
+        "joined late: missed seq 0 to 1",
+        "gap: missed seq 3 to 4",
+        "gap: missed seq 6 to 7",
+    ]
+
+
+def test_silence_and_a_restart_are_told():
+    assert warnings_for(None, verdict(0), None, verdict(0, "b"), status("finished", 1, "b")) == [
+        "no station yet; still listening",
+        "the station has gone silent; still listening",
+        "the station has started again",
+    ]
+
+
+@pytest.mark.parametrize("endpoint", ["5556", "127.0.0.1:5556", "tcp://127.0.0.1", "tcp://127.0.0.1:99999", "ipc://"])
+def test_a_bad_endpoint_is_a_wrong_call(endpoint):
+    with pytest.raises(WrongCallError, match="such as tcp"):
+        Publisher(endpoint)
+    with pytest.raises(WrongCallError, match="such as tcp"), subscribe(endpoint):
+        pass
+
+
+def test_a_port_in_use():
+    first = Publisher("tcp://localhost:*")
+    with pytest.raises(EdgeError, match="is in use"):
+        Publisher(first.endpoint)
+    first.close()
