@@ -1,0 +1,1 @@
+"""The simulated belt: procedural boards and their ground truth."""
