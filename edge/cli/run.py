@@ -1,0 +1,65 @@
+"""`edge run`."""
+
+import os
+import signal
+import sys
+from threading import Event
+
+import click
+
+from edge.errors import WrongCallError
+
+
+@click.command()
+@click.argument("config_path", metavar="[CONFIG]", required=False)
+@click.option("--recipe", metavar="FILE", help="The recipe to inspect with.")
+@click.option("--source", metavar="SOURCE", help="A folder of pictures, a video file, or sim for the simulated belt.")
+@click.option("--publish", metavar="ENDPOINT", help="Where subscribers connect.  [default: tcp://127.0.0.1:5556]")
+@click.option("--fps", type=float, metavar="N", help="Frames a second.  [default: files unpaced, sim 5]")
+@click.option("--frames", type=int, metavar="N", help="Finish after this many frames.")
+@click.option("--workers", type=int, metavar="N", help="Frames inspected at once.  [default: the cores, up to 4]")
+def run(config_path: str | None, **options: object) -> None:
+    """Run the station: inspect every frame and publish its verdict.
+
+    CONFIG is a TOML file; options override it. On a folder or a video the station waits up to 10 s for a
+    subscriber (such as `edge watch`), drops nothing, and exits when it has finished.
+    """
+    stop = _stop_on_signals()  # before the slow imports
+
+    from edge.config import Config, load_config, with_options
+
+    config = Config() if config_path is None else load_config(config_path)
+    settings = with_options(config.station, **options)
+    if settings.recipe is None or settings.source is None:
+        key = "recipe" if settings.recipe is None else "source"
+        raise WrongCallError(f"the station has no {key}; give --{key}, or a config file with {key} under [station]")
+
+    from edge.bus.publisher import Publisher
+    from edge.capture.sources import open_source
+    from edge.inspection.inspector import load_recipe
+    from edge.messages import Status
+    from edge.station.clock import Clock
+    from edge.station.crew import share_the_cores
+    from edge.station.station import Station
+
+    def report(status: Status) -> None:
+        doing = {"warming": "warming up", "waiting": "waiting for a subscriber", "running": "running"}
+        click.echo(f"{publisher.endpoint}: {doing.get(status.state, status)}", err=True)
+
+    share_the_cores()
+    source = open_source(settings.source, config)
+    inspector = load_recipe(settings.recipe)
+    publisher = Publisher(settings.publish)
+    station = Station(settings, source, inspector, publisher, stop, Clock(), report)
+    last = station.run()
+    exit_status = int(last.state == "finished" and last.counts["error"] > 0)
+    if station.left_threads:
+        os._exit(exit_status)  # Python's orderly shutdown can abort under a thread that is in native code
+    sys.exit(exit_status)
+
+
+def _stop_on_signals() -> Event:
+    stop = Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop

@@ -1,0 +1,122 @@
+"""The daemon's loop, on the one thread that owns the sockets."""
+
+import math
+from collections.abc import Callable
+from threading import Event
+
+from edge.bus.publisher import Publisher
+from edge.bus.wire import HEARTBEAT_S, Message
+from edge.capture.source import Source
+from edge.config import StationConfig
+from edge.errors import EdgeError
+from edge.inspection.inspector import Inspector
+from edge.messages import State, Status
+from edge.station.clock import Clock
+from edge.station.crew import Crew
+from edge.station.pipeline import Pipeline
+from edge.station.tally import Tally
+
+REPLAY_WAIT_S = 10.0
+_JOINING_S = 0.3  # subscribers that were started first try again every 0.1 to 0.2 s; let all of them in
+_DRAINING_S = 2.0
+
+
+class Station:
+    """Gives every frame of a source one verdict on the bus, until the source ends or `stop` is set."""
+
+    def __init__(
+        self,
+        config: StationConfig,
+        source: Source,
+        inspector: Inspector,
+        publisher: Publisher,
+        stop: Event,
+        clock: Clock,
+        on_state: Callable[[Status], None] = lambda status: None,
+    ) -> None:
+        self._inspector, self._publisher, self._stop = inspector, publisher, stop
+        self._clock, self._on_state = clock, on_state
+        self._replays = source.origin == "replay"
+        usual_wait_s = REPLAY_WAIT_S if self._replays else 0.0
+        self._wait_s = usual_wait_s if config.wait_for_subscriber_s is None else config.wait_for_subscriber_s
+        self._crew = Crew()
+        self._pipeline = Pipeline(config, source, inspector, self._crew, clock)
+        self._tally = Tally(config.name, source.origin, inspector, clock)
+        self._state: State = "warming"
+        self._beat_due_s = 0.0
+
+    def run(self) -> Status:
+        """Run once, close the publisher, and return the last status."""
+        self._publisher.set_lossless(self._replays)
+        try:
+            self._get_ready()
+            if not self._interrupted():
+                self._enter("running")
+                self._pipeline.start()
+                self._serve(lambda: self._pipeline.drained)
+            ending: State = "stopped" if self._stop.is_set() else "finished"
+            self._pipeline.halt()
+            self._serve(lambda: self._pipeline.drained, _DRAINING_S, interruptible=False)
+            last = self._enter("failed" if self._crew.fault else ending, abandoned=self._pipeline.in_flight)
+        finally:
+            self._pipeline.halt()
+            self._close()
+        if fault := self._crew.fault:
+            raise EdgeError(f"the station failed ({fault}); check its source and recipe, and start it again") from fault
+        return last
+
+    @property
+    def left_threads(self) -> bool:
+        """Whether a stop left a thread behind, deep in a compiler or a decoder."""
+        return self._crew.busy
+
+    def _get_ready(self) -> None:
+        joined_s = self._clock.now_s() + _JOINING_S
+        self._enter("warming")
+        self._serve(self._crew.start(self._inspector.warm_up).is_set)
+        if self._wait_s and not self._publisher.has_verdict_subscriber and not self._interrupted():
+            self._enter("waiting")
+            self._serve(lambda: self._publisher.has_verdict_subscriber, self._wait_s)
+        self._serve(lambda: False, joined_s - self._clock.now_s())
+
+    def _serve(self, done: Callable[[], bool], limit_s: float = math.inf, interruptible: bool = True) -> None:
+        """Publish verdicts and heartbeats until `done`, or for `limit_s`."""
+        deadline_s = self._clock.now_s() + limit_s
+        while not (done() or self._clock.now_s() >= deadline_s or (interruptible and self._interrupted())):
+            self._publisher.wait(min(self._beat_due_s, deadline_s) - self._clock.now_s(), [self._crew.bell()])
+            self._crew.hush()
+            for job in self._pipeline.take_inspected():
+                for verdict in job.verdicts or ():
+                    self._deliver(self._tally.stamp(verdict, job))
+                    self._tally.count(verdict)
+            self._beat()
+
+    def _interrupted(self) -> bool:
+        return self._stop.is_set() or self._crew.fault is not None
+
+    def _enter(self, state: State, abandoned: int = 0) -> Status:
+        self._state = state
+        self._beat_due_s = self._clock.now_s() + HEARTBEAT_S
+        status = self._tally.status(state, self._pipeline.dropped + abandoned)
+        self._deliver(status)
+        self._on_state(status)
+        return status
+
+    def _beat(self) -> None:
+        if self._clock.now_s() >= self._beat_due_s:
+            self._beat_due_s = self._clock.now_s() + HEARTBEAT_S
+            self._publisher.offer(self._tally.status(self._state, self._pipeline.dropped))
+
+    def _deliver(self, message: Message) -> None:
+        while not self._publisher.offer(message):
+            if self._stop.is_set():
+                self._publisher.set_lossless(False)
+            elif not isinstance(message, Status):
+                self._beat()
+
+    def _close(self) -> None:
+        """On another thread, because a slow subscriber may take long over its backlog, and a stop must cut that off."""
+        closed = self._crew.start(self._publisher.close)
+        while not closed.wait(HEARTBEAT_S) and not self._stop.is_set():
+            pass
+        self._crew.dismiss()
