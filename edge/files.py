@@ -51,8 +51,8 @@ def printable(path: str | Path) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def write_atomically(path: str | Path, content: bytes) -> None:
-    """Leave either the old file or the whole new one at `path`, also after a power cut."""
+def write_atomically(path: str | Path, content: bytes, *, durable: bool = True) -> None:
+    """Leave either the old file or the whole new one at `path`; if `durable`, also after a power cut."""
     target = Path(path)
     draft = target.parent / f".edge-{secrets.token_hex(6)}.part"
     try:
@@ -61,7 +61,8 @@ def write_atomically(path: str | Path, content: bytes) -> None:
             with draft.open("wb") as file:
                 file.write(content)
                 file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    os.fsync(file.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -3,11 +3,13 @@
 import numpy as np
 from msgspec import Struct
 
+from edge.arrays import Array
 from edge.inspection.method import Method
 from edge.messages import Outcome, Verdict
 from edge.models.base import softmax
-from edge.models.novelty import Novelty
+from edge.models.likeness import Likeness
 from edge.picture import Picture
+from edge.vision.overlay import overlay
 from edge.vision.quality import contrast
 
 
@@ -19,7 +21,7 @@ class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=Tr
     passing: tuple[str, ...]
     sharpness: float  # calibrates the classifier's scores
     threshold: float = 0.5  # the highest score that passes
-    novelty: Novelty
+    likenesses: tuple[Likeness, ...]  # one for each class
     blank_below: float
 
     def judge(self, picture: Picture) -> Verdict:
@@ -27,7 +29,7 @@ class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=Tr
         vector = self.method.describe(view)[None]
         probabilities = softmax(self.method.classifier.scores(vector)[0] * self.sharpness)
         best = int(probabilities.argmax())
-        strangeness = float(self.novelty.strangeness(vector, np.array([best]))[0])
+        strangeness = float(self.likenesses[best].strangeness(vector)[0])
         if not np.isfinite(probabilities.sum() + strangeness):
             raise ArithmeticError("its features are not numbers")
         score = min(1.0, float(probabilities @ [name not in self.passing for name in self.classes]))
@@ -53,3 +55,6 @@ class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=Tr
             score=score,
             box=picture.box,
         )
+
+    def draw(self, picture: Picture, verdict: Verdict) -> Array:
+        return overlay(picture, verdict, self.method.view(*self.method.read(picture)).mask)

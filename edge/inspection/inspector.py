@@ -38,7 +38,11 @@ class Inspector:
         except EdgeError as error:
             return not_inspected(part.source, str(error))
         except Exception as error:  # one odd part must not stop the line
-            return not_inspected(part.source, f"{part.source}: could not be inspected ({type(error).__name__}: {error})")
+            return not_inspected(
+                part.source, f"{part.source}: could not be inspected ({type(error).__name__}: {error})"
+            )
+        finally:
+            part.release()
 
     def warm_up(self) -> None:
         """Load or compile every kernel now, so that the first real part is as quick as the rest."""

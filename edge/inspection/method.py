@@ -22,6 +22,7 @@ class Method(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     segment: AnySegmenter
     features: tuple[AnyFeatureSet, ...]
     classifier: AnyClassifier
+    variations: Annotated[int, Meta(ge=0, le=64)] = 0  # at most this many altered copies of each picture are taught too
 
     def read(self, picture: Picture) -> tuple[Array, int]:
         """The picture at the working size, and the factor that took it there."""
@@ -36,6 +37,9 @@ class Method(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
 
     def columns(self) -> list[str]:
         return [column for features in self.features for column in features.columns()]
+
+    def blocks(self) -> tuple[int, ...]:
+        return tuple(length for features in self.features for length in features.blocks())
 
     def adapted(self, sample: Sequence[tuple[Array, int]]) -> Self:
         """With the segmenter and the feature sets fitted to a sample of what `read` gave."""

@@ -2,11 +2,14 @@
 
 from edge.errors import WrongCallError
 from edge.inspection.method import Method
-from edge.models.logistic import Logistic
+from edge.models.discriminant import Discriminant
 from edge.models.neighbours import Neighbours
 from edge.vision.features.cooccurrence import GlcmStatistics, RawGlcm
+from edge.vision.features.outline import Outline
 from edge.vision.features.shape import Shape
+from edge.vision.features.surface import Surface
 from edge.vision.segmenters.base import Whole
+from edge.vision.segmenters.belt import Belt
 from edge.vision.segmenters.clusters import KMeans
 
 _FOUR_STATISTICS = ("contrast", "correlation", "energy", "homogeneity")
@@ -15,7 +18,14 @@ _SIX_FEATURES = (Shape(), GlcmStatistics(levels=8, angles=(0,), outside="black",
 METHODS = {
     method.name: method
     for method in (
-        Method(name="default", side=512, segment=Whole(), features=(RawGlcm(), GlcmStatistics()), classifier=Logistic()),
+        Method(
+            name="default",
+            side=512,
+            segment=Belt(),
+            features=(Outline(), Surface()),
+            classifier=Discriminant(),
+            variations=8,
+        ),
         Method(name="shape-glcm", segment=KMeans(), features=_SIX_FEATURES, classifier=Neighbours()),
         Method(name="raw-glcm", segment=Whole(), features=(RawGlcm(),), classifier=Neighbours()),
     )

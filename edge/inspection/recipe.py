@@ -3,8 +3,10 @@
 import hashlib
 import io
 import zipfile
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import numpy as np
@@ -27,6 +29,10 @@ class TaughtOn(Struct, frozen=True):
     pictures: dict[str, int]  # for each class
     cross_validated: dict[str, float]
     credit: str = ""
+
+    @classmethod
+    def now(cls, pictures: Mapping[str, int], cross_validated: dict[str, float]) -> Self:
+        return cls(datetime.now(UTC).isoformat(timespec="seconds"), dict(pictures), cross_validated)
 
 
 class Recipe(Struct, kw_only=True, frozen=True):

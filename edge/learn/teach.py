@@ -1,9 +1,8 @@
 """From labelled pictures to a `classify` recipe."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import numpy as np
 from msgspec import structs
@@ -13,39 +12,80 @@ from edge.inspection.classify import Classify
 from edge.inspection.method import Method
 from edge.inspection.methods import METHODS
 from edge.inspection.recipe import Recipe, TaughtOn
+from edge.learn.calibration import held_out_scores, sharpness_for
 from edge.learn.dataset import Example, class_key
-from edge.models.base import Rows
-from edge.models.calibration import held_out_scores, sharpness_for
-from edge.models.novelty import Novelty
-from edge.parallel import in_parallel
-from edge.vision.quality import blank_below, contrast
+from edge.learn.progress import Progress, silent, worked
+from edge.learn.table import Table, tabulate
+from edge.models.likeness import Likeness
+from edge.vision.quality import blank_below
 
-Progress = Callable[[str, int, int], None]
+FOLDS = 5
+MAX_CLASSES = 500
+_LEAST_PICTURES = 3
+# The shares of ordinary parts that are `unsure`. A passing class is held tighter: it alone lets a stranger through.
+_DOUBTED_PASSING, _DOUBTED_FAILING = 0.025, 0.01
 
 
 @dataclass(frozen=True)
 class Taught:
     recipe: Recipe
-    balanced_accuracy: float
+    balanced_accuracy: float  # cross-validated
+    unreadable: list[str]
 
 
 def teach_classifier(
-    examples: Sequence[Example], passing: Sequence[str] = (), method: Method = METHODS["default"]
+    examples: Sequence[Example],
+    passing: Sequence[str] = (),
+    method: Method = METHODS["default"],
+    progress: Progress = silent,
 ) -> Taught:
-    classes = sorted({example.label for example in examples})
-    method = method.adapted([method.read(e.picture) for e in examples[:: 1 + len(examples) // 100]])
-    views = [method.view(*method.read(e.picture)) for e in examples]
-    labels = np.array([classes.index(e.label) for e in examples])
-    rows = Rows(np.array(list(in_parallel(method.describe, views))), labels, np.arange(len(labels)), labels >= 0, len(classes))
-    scores = held_out_scores(method.classifier, rows, 5)
-    accuracy = float(rows.balancing_weights() @ (scores.argmax(axis=1) == labels) / len(labels))
+    """`passing` names the classes that pass besides `good` and `ok`, or is `["all"]`."""
+    names = Counter(example.label for example in examples)
+    _require_enough(names, "pictures")
+    passes = passing_classes(names, passing)
+    table = tabulate(examples, method, progress)
+    rows = table.rows
+    counts = {name: len(np.unique(rows.groups[rows.labels == index])) for index, name in enumerate(table.classes)}
+    _require_enough({name: counts.get(name, 0) for name in names}, "readable, different pictures")
+
+    originals = rows[rows.original]
+    scores = held_out_scores(table.method.classifier, rows, FOLDS, progress)
+    accuracy = float(np.average(scores.argmax(axis=1) == originals.labels, weights=originals.balancing_weights()))
     model = Classify(
-        method=structs.replace(method, classifier=method.classifier.fitted(rows)),
-        classes=tuple(classes),
-        passing=tuple(c for c in classes if c in passing or c.lower() in ("good", "ok")),
-        sharpness=sharpness_for(scores, rows),
-        novelty=Novelty.fit(rows),
-        blank_below=blank_below(np.array([contrast(view.bgr) for view in views])),
+        method=structs.replace(table.method, classifier=table.method.classifier.fitted(rows)),
+        classes=table.classes,
+        passing=passes,
+        sharpness=sharpness_for(scores, originals),
+        likenesses=_likenesses(table, passes, progress),
+        blank_below=blank_below(table.contrasts),
     )
-    taught_on = TaughtOn(datetime.now(UTC).isoformat(timespec="seconds"), Counter(e.label for e in examples), {"balanced_accuracy": accuracy})
-    return Taught(Recipe(model=model, taught_on=taught_on), accuracy)
+    taught_on = TaughtOn.now(Counter(example.label for example in table.examples), {"balanced_accuracy": accuracy})
+    return Taught(Recipe(model=model, taught_on=taught_on), accuracy, table.unreadable)
+
+
+def passing_classes(classes: Collection[str], named: Sequence[str]) -> tuple[str, ...]:
+    keys = {class_key(name) for name in classes}
+    wanted = {class_key(name) for name in named}
+    if wanted == {"all"} and "all" not in keys:
+        wanted = keys
+    if unknown := [name for name in named if class_key(name) in wanted - keys]:
+        raise WrongCallError(
+            f"--pass names {unknown[0]!r}, which is no class; choose from {', '.join(sorted(classes))}"
+        )
+    return tuple(sorted(name for name in classes if class_key(name) in wanted | {"good", "ok"}))
+
+
+def _require_enough(counts: dict[str, int], what: str) -> None:
+    if not 2 <= len(counts) <= MAX_CLASSES:
+        raise EdgeError(f"there are {len(counts)} class folders with pictures; give 2 to {MAX_CLASSES}")
+    for name, count in counts.items():
+        if count < _LEAST_PICTURES:
+            raise EdgeError(f"class {name} has too few {what} ({count}); give {_LEAST_PICTURES} at least, better 20")
+
+
+def _likenesses(table: Table, passing: Sequence[str], progress: Progress) -> tuple[Likeness, ...]:
+    def fit(index: int) -> Likeness:
+        doubted = _DOUBTED_PASSING if table.classes[index] in passing else _DOUBTED_FAILING
+        return Likeness.fit(table.rows[table.rows.labels == index], doubted)
+
+    return tuple(worked(fit, range(len(table.classes)), "Learning what is usual", progress))

@@ -18,9 +18,11 @@ class Rows:
     groups: Array  # [n]
     original: Array  # bool [n], false for a variation that teaching made
     classes: int
+    blocks: tuple[int, ...]  # the lengths of the runs of features that share a unit
 
     def __getitem__(self, which: Array) -> "Rows":
-        return Rows(self.vectors[which], self.labels[which], self.groups[which], self.original[which], self.classes)
+        picked = (column[which] for column in (self.vectors, self.labels, self.groups, self.original))
+        return Rows(*picked, self.classes, self.blocks)  # type: ignore[call-arg]
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -28,7 +30,12 @@ class Rows:
     def balancing_weights(self) -> Array:
         """Weights with a mean of 1 that give each class the same total."""
         weights = 1 / np.bincount(self.labels)[self.labels]
-        return weights / weights.mean()
+        return (weights / weights.mean()).astype(np.float32)
+
+    def class_means(self, vectors: Array) -> Array:
+        """[classes, d], of `vectors` that have a line for each row."""
+        members = (self.labels == np.arange(self.classes)[:, None]).astype(vectors.dtype)
+        return members @ vectors / np.maximum(members.sum(axis=1, keepdims=True), 1)
 
     def folds(self, count: int, seed: int = 0) -> Array:
         """The fold of each row: whole groups, dealt out class by class."""
@@ -40,6 +47,10 @@ class Rows:
 
 class Classifier(Step, frozen=True):
     """Scores vectors for each class."""
+
+    def candidates(self) -> list[Self]:
+        """The settings among which teaching chooses by cross-validation."""
+        return [self]
 
     def fitted(self, rows: Rows) -> Self:
         raise NotImplementedError

@@ -2,7 +2,9 @@
 
 from edge.steps import by_name
 from edge.vision.features.cooccurrence import GlcmStatistics, RawGlcm
+from edge.vision.features.outline import Outline
 from edge.vision.features.shape import Shape
+from edge.vision.features.surface import Surface
 
-AnyFeatureSet = Shape | RawGlcm | GlcmStatistics
+AnyFeatureSet = Outline | Surface | Shape | RawGlcm | GlcmStatistics
 FEATURE_SETS = by_name(AnyFeatureSet)

@@ -21,3 +21,7 @@ class FeatureSet(Step, frozen=True):
 
     def columns(self) -> list[str]:
         raise NotImplementedError
+
+    def blocks(self) -> list[int]:
+        """The lengths of the runs of columns that are of one kind."""
+        return [len(self.columns())]

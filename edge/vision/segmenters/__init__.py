@@ -2,7 +2,8 @@
 
 from edge.steps import by_name
 from edge.vision.segmenters.base import Whole
+from edge.vision.segmenters.belt import Belt
 from edge.vision.segmenters.clusters import KMeans
 
-AnySegmenter = Whole | KMeans
+AnySegmenter = Whole | Belt | KMeans
 SEGMENTERS = by_name(AnySegmenter)

@@ -3,17 +3,21 @@
 import numpy as np
 
 from edge.arrays import Array
+from edge.learn.progress import Progress, silent, worked
 from edge.models.base import Classifier, Rows, softmax
 
 
-def held_out_scores(classifier: Classifier, rows: Rows, folds: int) -> Array:
-    """Each row's scores from a classifier that was taught without its group."""
+def held_out_scores(classifier: Classifier, rows: Rows, folds: int, progress: Progress = silent) -> Array:
+    """The scores of each original row, from a classifier that was taught without its group."""
     fold_of_row = rows.folds(folds)
     scores = np.zeros((len(rows), rows.classes))
-    for fold in np.unique(fold_of_row):
-        held = fold_of_row == fold
-        scores[held] = classifier.fitted(rows[~held]).scores(rows.vectors[held])
-    return scores
+
+    def score(fold: int) -> None:
+        tested = (fold_of_row == fold) & rows.original
+        scores[tested] = classifier.fitted(rows[fold_of_row != fold]).scores(rows.vectors[tested])
+
+    worked(score, np.unique(fold_of_row).tolist(), "Cross-validating", progress)
+    return scores[rows.original]
 
 
 def sharpness_for(scores: Array, rows: Rows) -> float:

@@ -1,0 +1,134 @@
+"""Local descriptors that do not change when the picture is turned, flipped or lit more brightly."""
+
+import cv2
+import numpy as np
+
+from edge.arrays import Array
+from edge.errors import EdgeError
+from edge.kernels.jit import kernel
+
+MAPS = (
+    *("light", "red", "yellow", "energy", "coherence", "edge", "valley", "ridge"),
+    *("flank", "spot", "red_spot", "yellow_spot", "grain", "along", "rim"),
+)
+PATTERNS = 20  # for brighter and for darker neighbours: an unbroken arc of 0 to 8 of them, or a broken one
+
+_f = np.float32
+_RING = np.array([(-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1)])
+_PATTERN_OF = np.array(
+    [bits.bit_count() if (bits ^ (bits >> 1 | (bits & 1) << 7)).bit_count() <= 2 else 9 for bits in range(256)],
+    np.uint8,
+)
+
+
+def jets(planes: Array, rim: Array, stride: int) -> tuple[Array, Array]:
+    """Descriptors [len(MAPS), n] and the counts of local binary patterns [PATTERNS], at every `stride`th pixel.
+
+    `planes` is float32 [h, w, 3] of log lightness and two log colour ratios. `rim` [h, w] runs from 0 in the part's
+    middle to 1 at its edge, and pixels where it is over 1 are left out, as is the picture's outermost ring.
+    """
+    if planes.shape != (*rim.shape, 3) or stride < 1:
+        raise EdgeError(f"planes are {list(planes.shape)} and rim {list(rim.shape)}; give [h, w, 3] and [h, w]")
+    planes, rim = np.ascontiguousarray(planes, _f), np.ascontiguousarray(rim, _f)
+    smooth = cv2.GaussianBlur(planes, (3, 3), 0)
+    raw_light, light = cv2.extractChannel(planes, 0), cv2.extractChannel(smooth, 0)
+    tensor = cv2.GaussianBlur(_structure(raw_light, light), (7, 7), 1.6)
+    return _describe(raw_light, light, smooth, cv2.GaussianBlur(smooth, (7, 7), 1.6), tensor, rim, stride)
+
+
+@kernel
+def _structure(raw_light: Array, light: Array) -> Array:
+    """[h, w, 4]: the gradient's energy, its doubled angle as a vector, and the detail that smoothing took."""
+    height, width = light.shape
+    tensor = np.zeros((height, width, 4), _f)
+    for y in range(height):
+        above, here, below = light[max(y - 1, 0)], light[y], light[min(y + 1, height - 1)]
+        raw, out = raw_light[y], tensor[y]
+        for x in range(width - 2):
+            dx = (above[x + 2] - above[x] + below[x + 2] - below[x] + _f(2) * (here[x + 2] - here[x])) * _f(0.125)
+            dy = (below[x] - above[x] + below[x + 2] - above[x + 2] + _f(2) * (below[x + 1] - above[x + 1])) * _f(0.125)
+            out[x + 1, 0] = dx * dx + dy * dy
+            out[x + 1, 1] = dx * dx - dy * dy
+            out[x + 1, 2] = _f(2) * dx * dy
+            out[x + 1, 3] = abs(raw[x + 1] - here[x + 1])
+    return tensor
+
+
+@kernel
+def _describe(
+    raw_light: Array, light: Array, smooth: Array, wide: Array, tensor: Array, rim: Array, stride: int
+) -> tuple[Array, Array]:
+    height, width = rim.shape
+    patterns = np.zeros(PATTERNS, np.int64)
+    count = 0
+    for y in range(1, height - 1, stride):
+        for x in range(1, width - 1, stride):
+            count += rim[y, x] <= 1
+
+    # First gather, then do the arithmetic in a loop that vectorises: its roots and quotients are most of the work.
+    maps = np.empty((len(MAPS), count), _f)
+    more = np.empty((2, count), _f)
+    at = 0
+    for y in range(1, height - 1, stride):
+        above, here, below = light[y - 1], light[y], light[y + 1]
+        for x in range(1, width - 1, stride):
+            if not rim[y, x] <= 1:
+                continue
+            left = above[x - 1] + _f(2) * here[x - 1] + below[x - 1]
+            middle = above[x] + _f(2) * here[x] + below[x]
+            right = above[x + 1] + _f(2) * here[x + 1] + below[x + 1]
+            top = above[x - 1] + _f(2) * above[x] + above[x + 1]
+            centre = here[x - 1] + _f(2) * here[x] + here[x + 1]
+            bottom = below[x - 1] + _f(2) * below[x] + below[x + 1]
+            for plane in range(3):
+                maps[plane, at] = smooth[y, x, plane]
+                maps[9 + plane, at] = smooth[y, x, plane] - wide[y, x, plane]
+            energy = np.sqrt(tensor[y, x, 0]) + _f(0.002)
+            maps[3, at], maps[4, at], maps[13, at] = energy, tensor[y, x, 1], tensor[y, x, 2]
+            maps[6, at] = (left + right - _f(2) * middle) * _f(0.25)
+            maps[7, at] = (top + bottom - _f(2) * centre) * _f(0.25)
+            maps[8, at] = (above[x - 1] + below[x + 1] - above[x + 1] - below[x - 1]) * _f(0.25)
+            maps[12, at], maps[14, at] = tensor[y, x, 3], _f(2) * rim[y, x]
+            more[0, at], more[1, at] = (right - left) * _f(0.125), (bottom - top) * _f(0.125)
+            at += 1
+
+            brighter = darker = 0
+            high, low = raw_light[y, x] + _f(0.5) * energy, raw_light[y, x] - _f(0.5) * energy
+            for bit in range(8):
+                neighbour = raw_light[y + _RING[bit, 0], x + _RING[bit, 1]]
+                brighter |= (neighbour > high) << bit
+                darker |= (neighbour < low) << bit
+            patterns[_PATTERN_OF[brighter]] += 1
+            patterns[PATTERNS // 2 + _PATTERN_OF[darker]] += 1
+    _normalise(maps, more[0], more[1])
+    return maps, patterns
+
+
+@kernel
+def _normalise(maps: Array, dx: Array, dy: Array) -> None:
+    """Turn the gathered derivatives into `MAPS`, in place. Short loops on few rows are what the compiler vectorises."""
+    energy, cosine, sine = maps[3], maps[4], maps[13]
+    main_cosine, main_sine = cosine.sum(), sine.sum()
+    main = np.sqrt(main_cosine * main_cosine + main_sine * main_sine) + _f(1e-9)
+    for i in range(len(energy)):
+        c, s = cosine[i] / (energy[i] * energy[i]), sine[i] / (energy[i] * energy[i])
+        cosine[i] = _f(2) * np.sqrt(c * c + s * s)
+        sine[i] = _f(1.5) * (c * main_cosine + s * main_sine) / main
+    dxx, dyy, dxy, edge = maps[6], maps[7], maps[8], maps[5]
+    for i in range(len(energy)):
+        mean, skew, steepness = _f(0.5) * (dxx[i] + dyy[i]), _f(0.5) * (dxx[i] - dyy[i]), dx[i] * dx[i] + dy[i] * dy[i]
+        spread = np.sqrt(skew * skew + dxy[i] * dxy[i])
+        flank = (skew * (dx[i] * dx[i] - dy[i] * dy[i]) + _f(2) * dxy[i] * dx[i] * dy[i]) / (steepness + _f(1e-6))
+        dxx[i], dyy[i], dxy[i] = (mean + spread) / energy[i], (mean - spread) / energy[i], flank / energy[i]
+        edge[i] = np.sqrt(steepness) / energy[i]
+    spot, grain = maps[9], maps[12]
+    for i in range(len(energy)):
+        spot[i] /= energy[i]
+        grain[i] = _f(4) * np.sqrt(np.sqrt(grain[i] / energy[i] + _f(0.02)))
+        energy[i] = _f(12) * np.sqrt(np.sqrt(np.sqrt(energy[i])))
+    # A root where a logarithm would do, because roots have vector instructions.
+    for row, knee in ((0, 0.1), (1, 0.03), (2, 0.05), (10, 0.01), (11, 0.02)):
+        values = maps[row]
+        for i in range(len(values)):
+            scaled = values[i] / _f(knee)
+            values[i] = scaled / (_f(0.5) + np.sqrt(_f(0.25) + abs(scaled)))

@@ -1,0 +1,96 @@
+"""What a confusion matrix says, with 95% confidence intervals."""
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from edge.arrays import Array
+
+_Z = 1.959964
+Interval = tuple[float, float]
+
+
+class Rate(Struct, frozen=True):
+    """`count` out of `of`. The share and Wilson's interval are None where `of` is 0."""
+
+    count: int
+    of: int
+    share: float | None
+    interval: Interval | None
+
+    @classmethod
+    def counting(cls, count: float, of: float) -> Self:
+        return cls(int(count), int(of), float(count / of) if of else None, _wilson(count / of, of) if of else None)
+
+    def __str__(self) -> str:
+        return "-" if self.share is None or self.interval is None else percent(self.share, self.interval)
+
+
+class ClassScores(Struct, frozen=True):
+    precision: Rate
+    recall: Rate
+    specificity: Rate
+    f1: float | None
+
+
+class LabelScores(Struct, kw_only=True):
+    """How well labels match the truth."""
+
+    pictures: int
+    balanced_accuracy: float
+    balanced_accuracy_interval: Interval
+    accuracy: float
+    accuracy_interval: Interval
+    classes: list[str]
+    confusion: list[list[int]]  # a row for each true class, a column for each label; a last column for no label
+    per_class: dict[str, ClassScores]
+
+
+def confusion_matrix(classes: Sequence[str], truths: Sequence[str], labels: Sequence[str | None]) -> Array:
+    index: dict[str | None, int] = {name: at for at, name in enumerate(classes)}
+    confusion = np.zeros((len(classes), len(classes) + 1), int)
+    for truth, label in zip(truths, labels, strict=True):
+        confusion[index[truth], index.get(label, -1)] += 1
+    return confusion
+
+
+def label_scores(classes: Sequence[str], confusion: Array) -> LabelScores:
+    total, right = int(confusion.sum()), confusion.diagonal()
+    members, named = confusion.sum(axis=1), confusion.sum(axis=0)[:-1]
+    present = members > 0
+    balanced = float((right[present] / members[present]).mean())
+    # A mean of recalls is as certain as one share of this many pictures.
+    effective = float(present.sum() ** 2 / (1 / members[present]).sum())
+    return LabelScores(
+        pictures=total,
+        balanced_accuracy=balanced,
+        balanced_accuracy_interval=_wilson(balanced, effective),
+        accuracy=float(right.sum() / total),
+        accuracy_interval=_wilson(right.sum() / total, total),
+        classes=list(classes),
+        confusion=confusion.tolist(),
+        per_class={
+            name: ClassScores(
+                precision=Rate.counting(hits, called),
+                recall=Rate.counting(hits, size),
+                specificity=Rate.counting(total - size - (called - hits), total - size),
+                f1=float(2 * hits / (size + called)) if size + called else None,
+            )
+            for name, hits, size, called in zip(classes, right, members, named, strict=True)
+        },
+    )
+
+
+def percent(share: float | None, interval: Interval | None = None) -> str:
+    if share is None:
+        return "-"
+    return f"{share:.1%}" + (f" ({100 * interval[0]:.0f} to {100 * interval[1]:.0f})" if interval else "")
+
+
+def _wilson(share: float, count: float) -> Interval:
+    middle, scale = share + _Z**2 / (2 * count), 1 + _Z**2 / count
+    half = _Z * math.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2))
+    return max(0.0, float((middle - half) / scale)), min(1.0, float((middle + half) / scale))
