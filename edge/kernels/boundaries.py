@@ -13,7 +13,7 @@ from edge.arrays import Array
 from edge.kernels.jit import kernel
 
 _TERMS = 10  # 1, g, b, r, gg, gb, gr, bb, br, rr
-_FIT_POINTS = 1024
+_FIT_POINTS = 512
 _BLOCK = 1024  # pixels
 
 

@@ -13,6 +13,9 @@ from numba.extending import intrinsic
 P = ParamSpec("P")
 R = TypeVar("R")
 
+# In a kernel, int() keeps a value unsigned or a literal; this makes it what numba calls a plain integer.
+signed: Any = types.int64
+
 
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     """A disk cache whose faults cost a compilation, never a verdict."""

@@ -14,7 +14,7 @@ MOST_CLUSTERS = 127  # labels are int8
 _AXES = {channels: np.array([axis in channels for axis in "lab"], np.float32) for channels in ("lab", "ab", "l")}
 _SAMPLE_SIZE = 8192
 _BOUNDARY_ERROR = 0.002  # the share of the inertia that labelling by fitted boundaries may add
-_STRAY_SHARE = 0.05  # the share of the inertia above which colours that the sample missed earn a second fit
+_STRAY_SHARE = 0.01  # the share of the inertia above which colours that the sample missed earn a second fit
 _CHUNK = 2**13  # pixels that are converted at a time
 
 

@@ -10,12 +10,12 @@ import numpy as np
 from numpy import float32
 
 from edge.arrays import Array
-from edge.kernels.jit import kernel
+from edge.kernels.jit import kernel, signed
 
 _GRID_CELLS = 2048
 _MOST_STARTS = 50
 _MOST_STEPS = 100
-_SETTLED = 2e-4  # the share of the inertia that a step must gain for another to follow
+_SETTLED = 1e-4  # the share of the inertia that a step must gain for another to follow
 
 
 class Fit(NamedTuple):
@@ -26,8 +26,8 @@ class Fit(NamedTuple):
 
 def fit_centres(points: Array, weights: Array, axes: Array, k: int) -> Fit:
     """Let many starts compete on a coarse histogram of the points, and refine the winner on the points themselves."""
-    centres, spread, reach = _fit(points, weights, axes, _draws(k))
-    return Fit(centres[centres[:, 0].argsort(kind="stable")], spread, reach)
+    centres, inertia, reach = _fit(points, weights, axes, _draws(k))
+    return Fit(centres[centres[:, 0].argsort(kind="stable")], inertia / float(weights.sum()), reach)
 
 
 def nearest_centres(points: Array, centres: Array, axes: Array) -> tuple[Array, Array]:
@@ -40,7 +40,7 @@ def nearest_centres(points: Array, centres: Array, axes: Array) -> tuple[Array, 
 @cache
 def _draws(k: int) -> Array:
     """Numbers from 0 to 1 for each start and centre: evenly spread, and the same on every machine."""
-    starts = min(2 * k * k, _MOST_STARTS)
+    starts = min(2 * k * (k - 1) + 2, _MOST_STARTS)
     return np.arange(1.0, starts + 1)[:, None] * np.sqrt(np.arange(k) * np.pi + 2) % 1
 
 
@@ -49,10 +49,10 @@ def _fit(points: Array, weights: Array, axes: Array, draws: Array) -> tuple[Arra
     cells, cell_weights = _histogram(points, weights, axes)
     labels, distances = np.empty(len(weights), np.int32), np.empty(len(weights), float32)
     best = np.empty((draws.shape[1], 3), float32)
-    found, least = np.int64(0), np.inf
+    found, least = signed(0), np.inf
     for start in range(len(draws)):
         # Every other start only moves one centre of the best so far, which mends what fresh starts keep missing.
-        centres, kept = best.copy(), np.int64(found - 1 if start % 2 else 0)
+        centres, kept = best.copy(), signed(found - 1 if start % 2 else 0)
         if kept:
             for axis in range(3):
                 centres[start // 2 % found, axis] = best[kept, axis]
@@ -60,10 +60,11 @@ def _fit(points: Array, weights: Array, axes: Array, draws: Array) -> tuple[Arra
         inertia = _refine(cells, cell_weights, axes, centres, count, labels, distances)
         if inertia < least:
             best, found, least = centres, count, inertia
-    # The histogram may have fewer cells than the points have distinct values.
-    found = _seed(points, weights, axes, draws[0], best, found, labels, distances)
     inertia = _refine(points, weights, axes, best, found, labels, distances)
-    return best[:found], inertia / weights.sum(), _bounds(distances)[1]
+    if found < len(best):  # the histogram may have fewer cells than the points have distinct values
+        found = _seed(points, weights, axes, draws[0], best, found, labels, distances)
+        inertia = _refine(points, weights, axes, best, found, labels, distances)
+    return best[:found], inertia, _bounds(distances)[1]
 
 
 @kernel

@@ -45,15 +45,16 @@ def _reduce(
     for y in range(len(out)):
         rows, line = min(factor, height - y * factor), out[y]
         _add_rows(flat[y * factor * step :], step, rows, columns)
+        ahead = ((y + 1) * factor + 5) * step
         # A constant factor unrolls the inner loop, which is too short to pay for itself.
         if factor == 3:
-            _add_words(words, 3, by_words)
+            _add_words(words, 3, by_words, flat, ahead)
         elif factor == 4:
-            _add_words(words, 4, by_words)
+            _add_words(words, 4, by_words, flat, ahead)
         elif factor == 5:
-            _add_words(words, 5, by_words)
+            _add_words(words, 5, by_words, flat, ahead)
         else:
-            _add_words(words, factor, by_words)
+            _add_words(words, factor, by_words, flat, ahead)
         scale = _share(rows * factor)
         for i in range(len(blocks)):
             line[i] = np.int32(np.rint(float32(blocks[i]) * scale))
@@ -99,10 +100,11 @@ def _add_rows(flat: Array, step: int, count: int, sums: Array) -> None:
 
 
 @kernel
-def _add_words(words: Array, factor: int, count: int) -> None:
-    """Sum `count` groups of `factor` words of row 0 into row 1. Each store's spare lanes are overwritten by the next."""
+def _add_words(words: Array, factor: int, count: int, flat: Array, ahead: int) -> None:
+    """Sum `count` groups of `factor` words from row 0 to row 1. Each store overwrites the last one's spare lanes."""
     for x in range(count):
         total = uint64(0)
         for column in range(factor):
             total += words[0, uint64(x * factor + column)]
         words[1, x] = total
+        prefetch(flat, ahead + x * _CACHE_LINE // 2)  # keeps the memory busy meanwhile

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numpy import int64, uint32, uint64
+from numpy import uint32, uint64
 
 from edge.arrays import Array
 from edge.errors import EdgeError
 from edge.kernels.inputs import mask_bytes
-from edge.kernels.jit import kernel
+from edge.kernels.jit import kernel, signed
 
 _MARGIN = 2  # empty rows above and below
 _DX = np.array([1, 1, 0, -1, -1, -1, 0, 1])  # clockwise from east; odd directions are diagonal
@@ -65,9 +65,9 @@ def _measure(bits: Array, pitch: int, turns: Array) -> tuple[int, float, float, 
     for run in range(len(roots)):
         if areas[run] > areas[largest]:
             largest = uint32(run)
-    area = int64(areas[largest])
+    area = signed(areas[largest])
     eccentricity, box = _ellipse_and_box(edges[2 * largest :], roots[largest:], area, pitch)
-    return area, _perimeter(bits, int64(edges[2 * largest]), pitch, turns) if area > 1 else 0.0, eccentricity, box
+    return area, _perimeter(bits, signed(edges[2 * largest]), pitch, turns) if area > 1 else 0.0, eccentricity, box
 
 
 @kernel
@@ -93,7 +93,7 @@ def _join(edges: Array, pitch: int) -> Array:
     parents = np.empty(len(edges) // 2, uint32)
     above = 0
     for run in range(len(parents)):
-        start, end = int64(edges[2 * run]) - pitch, int64(edges[2 * run + 1]) - pitch
+        start, end = signed(edges[2 * run]) - pitch, signed(edges[2 * run + 1]) - pitch
         while edges[2 * above + 1] < start:
             above += 1
         root = parents[run] = uint32(run)
@@ -113,14 +113,14 @@ def _join(edges: Array, pitch: int) -> Array:
 @kernel
 def _ellipse_and_box(edges: Array, roots: Array, area: int, pitch: int) -> tuple[float, tuple[int, int, int, int]]:
     """The eccentricity and the box of the region that the first run belongs to."""
-    top, first_x = divmod(int64(edges[0]), pitch)
+    top, first_x = divmod(signed(edges[0]), pitch)
     left, right, y, row_start = pitch, 0, 0, top * pitch
     sum_x = sum_y = sum_xx = sum_yy = sum_xy = 0.0
     for run in range(len(roots)):
         if roots[run] == roots[0]:
             next_row = edges[2 * run] >= row_start + pitch  # a connected region skips no row
             y, row_start = y + next_row, row_start + next_row * pitch
-            start, end = int64(edges[2 * run]) - row_start, int64(edges[2 * run + 1]) - row_start
+            start, end = signed(edges[2 * run]) - row_start, signed(edges[2 * run + 1]) - row_start
             left, right = min(left, start), max(right, end)
             # Pixels count as unit squares, as in MATLAB, so a run is a rectangle.
             length, x = float(end - start), (start + end) / 2 - first_x
@@ -141,9 +141,9 @@ def _perimeter(bits: Array, start: int, pitch: int, turns: Array) -> float:
         around = 0
         for row in range(3):
             corner = position + (row - 1) * pitch - 1
-            window = int64(bits[corner >> 3]) | int64(bits[(corner >> 3) + 1]) << 8
+            window = signed(bits[corner >> 3]) | signed(bits[(corner >> 3) + 1]) << 8
             around |= (window >> (corner & 7) & 7) << 3 * row
-        direction = int64(turns[direction, around])
+        direction = signed(turns[direction, around])
         if position == start:
             # A thin region passes its first pixel more than once: the walk is over when it would repeat.
             if direction == first_direction:
