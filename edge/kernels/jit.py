@@ -8,6 +8,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 P = ParamSpec("P")
@@ -22,7 +23,9 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba's own method first imports its whole compiler, and SciPy. Compiled code needs only the allocator.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # a power cut leaves empty or torn files, and unpickling those raises many kinds
             with suppress(OSError):
                 self.flush()
@@ -37,6 +40,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use and keep the result on disk. Serial and without the GIL: callers bring the threads.
 
     The disk cache misses edits to callees in other files, so a kernel calls only kernels of its own file.
+    A kernel must not hash strings: loading from the cache skips the part of numba that they need.
     """
     compiled = njit(nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz", "arcp"})(function)
     with suppress(RuntimeError):  # no folder is writable: each process compiles for itself
