@@ -1,6 +1,7 @@
 """Picture files to upright 8-bit BGR, within stated limits."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +21,7 @@ _FORMATS = ("JPEG", "PNG", "BMP", "HEIF", "TIFF", "WEBP", "GIF", "PPM", "AVIF")
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
 register_heif_opener(thumbnails=False)
-Image.MAX_IMAGE_PIXELS = 2 * MAX_PIXELS  # Pillow would warn of pictures that are within our limit
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # `opened` applies our own limit
 
 
 def upright_size(path: Path) -> tuple[int, int]:

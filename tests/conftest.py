@@ -6,8 +6,10 @@ os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parent / "__pycache__" / "numba")
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
+from edge.cli import main
 from edge.inspection.recipe import save_recipe
 from edge.learn.dataset import read_classes
 from edge.learn.teach import teach_classifier
@@ -23,6 +25,12 @@ def teaching_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def woven_folder(tmp_path_factory):
+    """Two classes that differ enough for any method."""
+    return write_parts(tmp_path_factory.mktemp("woven"), range(16), ("good", "woven"))
+
+
+@pytest.fixture(scope="session")
 def parts_folder(tmp_path_factory):
     """Parts that the recipe has not seen."""
     return write_parts(tmp_path_factory.mktemp("parts"), range(100, 106))
@@ -33,3 +41,9 @@ def recipe_path(teaching_folder, tmp_path_factory):
     path = tmp_path_factory.mktemp("recipe") / "discs.recipe"
     save_recipe(teach_classifier(read_classes(teaching_folder)).recipe, path)
     return path
+
+
+@pytest.fixture
+def edge_command():
+    """Runs `edge` in this process; an exception that would show a traceback fails the test."""
+    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)

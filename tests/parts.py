@@ -1,4 +1,4 @@
-"""Small made-up parts: a disc on a belt, clean or with dark spots."""
+"""Small made-up parts: a disc on a belt, clean, spotted, scratched or with a weave over it."""
 
 import cv2
 import numpy as np
@@ -11,6 +11,8 @@ def part(kind, seed, belt=(70, 60, 55), size=128):
     radius = int(size * rng.uniform(0.3, 0.36))
     colour = np.array((90, 170, 210)) * rng.uniform(0.9, 1.1)
     cv2.circle(bgr, centre.tolist(), radius, colour.tolist(), -1)
+    if kind == "woven":
+        bgr[::4] //= 2
     for _ in range({"spotted": 7, "scratched": 4}.get(kind, 0)):
         spot = (centre + rng.uniform(-0.5, 0.5, 2) * radius).astype(int)
         if kind == "spotted":

@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from edge.arrays import Array
 from edge.inspection.method import Method
+from edge.inspection.samples import Samples
 from edge.messages import Outcome, Verdict
 from edge.models.base import softmax
 from edge.models.likeness import Likeness
@@ -23,6 +24,7 @@ class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=Tr
     threshold: float = 0.5  # the highest score that passes
     likenesses: tuple[Likeness, ...]  # one for each class
     blank_below: float
+    samples: Samples
 
     def judge(self, picture: Picture) -> Verdict:
         view = self.method.view(*self.method.read(picture))

@@ -19,7 +19,7 @@ from edge.kernels.jit import kernel
 _PLACES = 4
 _MOST_BINS = 17**4  # four places at 16 levels; real pictures touch few enough of them to stay in cache
 _STRIP = 2**14  # pixels that are turned into levels at a time
-_BLOCK = 2**11  # codes that are built at a time
+_BLOCK = 3 * 2**9  # codes that are built at a time
 _NO_MASK = packed(np.empty(0, np.uint8)), 0
 
 
@@ -29,16 +29,16 @@ def count_pairs(gray: Array, levels: int, offsets: tuple[tuple[int, int], ...], 
     counts = np.zeros((len(offsets), levels, levels), np.int64)
     pixels, inside = flat_rows(gray), _NO_MASK if mask is None else flat_rows(mask)
     pitch, stencils = _plan(height, width, levels, offsets)
-    for places, pairs, copies in stencils:
-        _count(*pixels, *inside, height, width, pitch, places, pairs, copies, counts)
+    for stencil in stencils:
+        _count(*pixels, *inside, height, width, pitch, *stencil, counts)
     return counts
 
 
 @lru_cache(maxsize=256)
 def _plan(
     height: int, width: int, levels: int, offsets: tuple[tuple[int, int], ...]
-) -> tuple[int, list[tuple[Array, Array, int]]]:
-    """The length of a row on the line, and for each stencil: its places, its pairs and its copies of the histogram.
+) -> tuple[int, list[tuple[Array, Array, int, int]]]:
+    """The length of a row on the line, and for each stencil: its places, pairs, copies of the histogram and step.
 
     A pair is an offset's index and the indices of its two places.
     """
@@ -46,6 +46,10 @@ def _plan(
     pitch = width + max((abs(dx) for _, dx in fitting.values()), default=0)
     affordable = min(_MOST_BINS, height * width // 4)  # a histogram must also be cleared and summed
     most_places = max(size for size in range(2, _PLACES + 1) if size == 2 or (levels + 1) ** size <= affordable)
+    if offsets == ((0, 1),) and 4 * (levels + 1) ** _PLACES <= affordable:
+        # A lone offset shares its stencil with itself: four pixels in a row hold three pairs.
+        chain = np.array([(0, place, place + 1) for place in range(3)], np.int64)
+        return -(-pitch // 3) * 3, [(np.arange(_PLACES, dtype=np.int64), chain, 4, 3)]
     waiting = {index: dy * pitch + dx for index, (dy, dx) in fitting.items()}
     stencils = []
     while waiting:
@@ -55,7 +59,7 @@ def _plan(
             slots = {places[to] - places[start]: (start, to) for start, to in product(range(len(places)), repeat=2)}
             pairs += [(index, *slots[waiting.pop(index)]) for index in list(waiting) if waiting[index] in slots]
         copies = 4 if 4 * (levels + 1) ** len(places) <= affordable else 1
-        stencils.append((np.array(places, np.int64) - min(places), np.array(pairs, np.int64), copies))
+        stencils.append((np.array(places, np.int64) - min(places), np.array(pairs, np.int64), copies, 1))
     return pitch, stencils
 
 
@@ -71,6 +75,7 @@ def _count(
     places: Array,
     pairs: Array,
     copies: int,
+    step: int,
     counts: Array,
 ) -> None:
     levels = uint16(counts.shape[1])
@@ -94,13 +99,13 @@ def _count(
                     row[x] = max(row[x], uint16(levels * (inside[x] == 0)))
             row[filled:] = levels
         for start in range(0, strip_rows * pitch, _BLOCK):
-            _tally(line[start:], places, base, copies, codes[: strip_rows * pitch - start], histogram)
+            _tally(line[start:], places, base, copies, step, codes[: strip_rows * pitch - start], histogram)
     _sum_out(histogram, copies, pairs, counts)
 
 
 @kernel
-def _tally(line: Array, places: Array, base: int, copies: int, codes: Array, histogram: Array) -> None:
-    """Count the stencil at the first `len(codes)` positions of `line`."""
+def _tally(line: Array, places: Array, base: int, copies: int, step: int, codes: Array, histogram: Array) -> None:
+    """Count the stencil at every `step`th of the first `len(codes)` positions of `line`."""
     size = len(places)
     first, second = line[places[0] :], line[places[1] :]
     third, fourth = line[places[min(2, size - 1)] :], line[places[size - 1] :]
@@ -112,8 +117,12 @@ def _tally(line: Array, places: Array, base: int, copies: int, codes: Array, his
         low = uint32(first[i] + second[i] * radix)
         high = uint16(third[i] * third_weight + fourth[i] * fourth_weight)
         codes[i] = low * low_scale + high * high_scale + (uint32(i) & turn)
-    for i in range(len(codes)):
-        histogram[codes[i]] += uint32(1)
+    if step == 1:
+        for i in range(len(codes)):
+            histogram[codes[i]] += uint32(1)
+    else:
+        for i in range(len(codes) // step):
+            histogram[codes[uint32(i * step)]] += uint32(1)
 
 
 @kernel

@@ -18,7 +18,7 @@ def evaluation_tables(evaluation: Evaluation) -> list[TextTable]:
         "false rejects (good parts not passed)": evaluation.false_rejects,
         "unsure": evaluation.unsure,
     }
-    overall = [
+    overall: list[list[object]] = [
         ["balanced accuracy", percent(evaluation.balanced_accuracy, evaluation.balanced_accuracy_interval), ""],
         ["accuracy", percent(evaluation.accuracy, evaluation.accuracy_interval), ""],
         *([name, rate, f"{rate.count} of {rate.of}"] for name, rate in rates.items()),

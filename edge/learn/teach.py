@@ -12,6 +12,7 @@ from edge.inspection.classify import Classify
 from edge.inspection.method import Method
 from edge.inspection.methods import METHODS
 from edge.inspection.recipe import Recipe, TaughtOn
+from edge.inspection.samples import Samples
 from edge.learn.calibration import held_out_scores, sharpness_for
 from edge.learn.dataset import Example, class_key
 from edge.learn.progress import Progress, silent, worked
@@ -49,15 +50,19 @@ def teach_classifier(
     _require_enough({name: counts.get(name, 0) for name in names}, "readable, different pictures")
 
     originals = rows[rows.original]
-    scores = held_out_scores(table.method.classifier, rows, FOLDS, progress)
+    classifier = table.method.classifier.tuned(rows)
+    scores = held_out_scores(classifier, rows, FOLDS, progress)
     accuracy = float(np.average(scores.argmax(axis=1) == originals.labels, weights=originals.balancing_weights()))
+    classifier = classifier.fitted(rows)
+    pictures = [example.picture for example in table.examples]
     model = Classify(
-        method=structs.replace(table.method, classifier=table.method.classifier.fitted(rows)),
+        method=structs.replace(table.method, classifier=classifier),
         classes=table.classes,
         passing=passes,
         sharpness=sharpness_for(scores, originals),
         likenesses=_likenesses(table, passes, progress),
         blank_below=blank_below(table.contrasts),
+        samples=Samples.of(pictures, originals.labels, originals.vectors, classifier),
     )
     taught_on = TaughtOn.now(Counter(example.label for example in table.examples), {"balanced_accuracy": accuracy})
     return Taught(Recipe(model=model, taught_on=taught_on), accuracy, table.unreadable)

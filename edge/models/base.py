@@ -1,6 +1,6 @@
 """The protocol of classifiers, and what they are taught with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -21,8 +21,9 @@ class Rows:
     blocks: tuple[int, ...]  # the lengths of the runs of features that share a unit
 
     def __getitem__(self, which: Array) -> "Rows":
-        picked = (column[which] for column in (self.vectors, self.labels, self.groups, self.original))
-        return Rows(*picked, self.classes, self.blocks)  # type: ignore[call-arg]
+        return replace(
+            self, **{name: getattr(self, name)[which] for name in ("vectors", "labels", "groups", "original")}
+        )
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -48,9 +49,9 @@ class Rows:
 class Classifier(Step, frozen=True):
     """Scores vectors for each class."""
 
-    def candidates(self) -> list[Self]:
-        """The settings among which teaching chooses by cross-validation."""
-        return [self]
+    def tuned(self, rows: Rows) -> Self:
+        """With the settings that it chooses for itself, by cross-validation on `rows`."""
+        return self
 
     def fitted(self, rows: Rows) -> Self:
         raise NotImplementedError
@@ -58,6 +59,10 @@ class Classifier(Step, frozen=True):
     def scores(self, vectors: Array) -> Array:
         """[n, classes], highest for the best class. Teaching calibrates them into probabilities."""
         raise NotImplementedError
+
+    def embedded(self, vectors: Array) -> Array:
+        """The vectors in the space where this classifier measures distance."""
+        return vectors
 
 
 def squared_distances(vectors: Array, others: Array) -> Array:

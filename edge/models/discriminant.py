@@ -17,7 +17,7 @@ class Discriminant(Classifier, tag="discriminant", frozen=True):
 
     components: Annotated[int, Meta(ge=1, le=2048)] = 256
     focus: Annotated[float, Meta(ge=0, le=4)] = 0.7  # 0 weighs all features alike
-    damping: Annotated[float, Meta(ge=0)] = 50
+    damping: Annotated[float, Meta(ge=0)] = 50.0
     gamma: Annotated[float, Meta(gt=0)] = 0.25
     ridge: Annotated[float, Meta(gt=0)] = 0.3
     mean_: np.ndarray = field(default_factory=empty)
@@ -46,7 +46,10 @@ class Discriminant(Classifier, tag="discriminant", frozen=True):
         return structs.replace(self, mean_=mean, projection_=projection, landmarks_=landmarks, **learned)
 
     def scores(self, vectors: Array) -> Array:
-        return self._kernel((vectors - self.mean_) @ self.projection_, self.landmarks_) @ self.weights_ + self.bias_
+        return self._kernel(self.embedded(vectors), self.landmarks_) @ self.weights_ + self.bias_
+
+    def embedded(self, vectors: Array) -> Array:
+        return (vectors - self.mean_) @ self.projection_
 
     def _kernel(self, points: Array, landmarks: Array) -> Array:
         return np.exp(np.float32(-self.gamma) * squared_distances(points, landmarks)) / np.float32(2 * self.gamma)

@@ -92,3 +92,10 @@ def test_names_the_wrong_argument(arguments, named):
 def test_statistics_refuse_what_is_no_count(counts):
     with pytest.raises(EdgeError, match="glcm_statistics"):
         glcm_statistics(counts)
+
+
+@pytest.mark.parametrize("width", [698, 699, 700])
+@pytest.mark.parametrize("masked", [False, True])
+def test_a_lone_offset_counts_each_pair_once(width, masked):
+    gray, mask = GRAY[:, :width], (GRAY[::-1, :width] > 40 if masked else None)
+    np.testing.assert_array_equal(glcm(gray, 8, [(0, 1)], mask)[0], glcm(gray, 8, FOUR_DIRECTIONS, mask)[0])

@@ -31,6 +31,7 @@ class Surface(FeatureSet, tag="surface", frozen=True):
 
     def fitted(self, views: Sequence[View]) -> Self:
         from sklearn.cluster import KMeans
+        from threadpoolctl import threadpool_limits
 
         rng = np.random.default_rng(0)
         each = max(self.words, 8000 // len(views))
@@ -38,7 +39,8 @@ class Surface(FeatureSet, tag="surface", frozen=True):
         sample = np.concatenate(levels, axis=2).transpose(0, 2, 1)
         mean, spread = sample.mean(axis=1, keepdims=True), sample.std(axis=1, keepdims=True) + np.float32(0.05)
         clusters = KMeans(self.words, n_init=1, max_iter=20, random_state=0)
-        words = np.array([clusters.fit(level).cluster_centers_ for level in (sample - mean) / spread])
+        with threadpool_limits(1, "openmp"):  # threads add up in any order, and a recipe must come out the same twice
+            words = np.array([clusters.fit(level).cluster_centers_ for level in (sample - mean) / spread])
         return structs.replace(self, mean_=mean.transpose(0, 2, 1), spread_=spread.transpose(0, 2, 1), words_=words)
 
     def describe(self, view: View) -> Array:

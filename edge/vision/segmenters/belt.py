@@ -39,7 +39,7 @@ class Belt(Segmenter, tag="belt", frozen=True):
         if self.present == "no":
             return None
         barriers, belt, part = _barriers(bgr)
-        inside = (cv2.resize(barriers, None, fx=2, fy=2) > belt + _CUT * (part - belt)).view(np.uint8)
+        inside: Array = (cv2.resize(barriers, None, fx=2, fy=2) > belt + _CUT * (part - belt)).view(np.uint8)
         inside = cv2.morphologyEx(inside, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
         outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         mask = np.zeros(bgr.shape[:2], np.uint8)
