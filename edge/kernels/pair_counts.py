@@ -29,8 +29,8 @@ def count_pairs(gray: Array, levels: int, offsets: tuple[tuple[int, int], ...], 
     counts = np.zeros((len(offsets), levels, levels), np.int64)
     pixels, inside = flat_rows(gray), _NO_MASK if mask is None else flat_rows(mask)
     pitch, stencils = _plan(height, width, levels, offsets)
-    for stencil in stencils:
-        _count(*pixels, *inside, height, width, pitch, *stencil, counts)
+    for places, pairs, copies, step in stencils:
+        _count(*pixels, *inside, height, width, pitch, places, pairs, copies, step, counts)
     return counts
 
 
