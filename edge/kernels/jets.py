@@ -14,7 +14,6 @@ MAPS = (
 PATTERNS = 20  # for brighter and for darker neighbours: an unbroken arc of 0 to 8 of them, or a broken one
 
 _f = np.float32
-_RING = np.array([(-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1)])
 _PATTERN_OF = np.array(
     [bits.bit_count() if (bits ^ (bits >> 1 | (bits & 1) << 7)).bit_count() <= 2 else 9 for bits in range(256)],
     np.uint8,
@@ -22,18 +21,23 @@ _PATTERN_OF = np.array(
 
 
 def jets(planes: Array, rim: Array, stride: int) -> tuple[Array, Array]:
-    """Descriptors [len(MAPS), n] and the counts of local binary patterns [PATTERNS], at every `stride`th pixel.
+    """Descriptors [len(MAPS), n] and the counts of local binary patterns [PATTERNS], at a `stride` of 1 or 2.
 
     `planes` is float32 [h, w, 3] of log lightness and two log colour ratios. `rim` [h, w] runs from 0 in the part's
     middle to 1 at its edge, and pixels where it is over 1 are left out, as is the picture's outermost ring.
     """
-    if planes.shape != (*rim.shape, 3) or stride < 1:
+    if planes.shape != (*rim.shape, 3) or stride not in (1, 2):
         raise EdgeError(f"planes are {list(planes.shape)} and rim {list(rim.shape)}; give [h, w, 3] and [h, w]")
     planes, rim = np.ascontiguousarray(planes, _f), np.ascontiguousarray(rim, _f)
     smooth = cv2.GaussianBlur(planes, (3, 3), 0)
     raw_light, light = cv2.extractChannel(planes, 0), cv2.extractChannel(smooth, 0)
-    tensor = cv2.GaussianBlur(_structure(raw_light, light), (7, 7), 1.6)
-    return _describe(raw_light, light, smooth, cv2.GaussianBlur(smooth, (7, 7), 1.6), tensor, rim, stride)
+    tensor = _window(_structure(raw_light, light), stride)
+    return _describe(raw_light, light, smooth, _window(smooth, stride), tensor, rim, stride)
+
+
+def _window(values: Array, stride: int) -> Array:
+    """A local mean about 1.6 pixels wide, at every `stride`th pixel."""
+    return cv2.GaussianBlur(values, (7, 7), 1.6) if stride == 1 else cv2.GaussianBlur(cv2.pyrDown(values), (3, 3), 0)
 
 
 @kernel
@@ -61,17 +65,18 @@ def _describe(
     height, width = rim.shape
     patterns = np.zeros(PATTERNS, np.int64)
     count = 0
-    for y in range(1, height - 1, stride):
-        for x in range(1, width - 1, stride):
+    for y in range(stride, height - 1, stride):
+        for x in range(stride, width - 1, stride):
             count += rim[y, x] <= 1
 
     # First gather, then do the arithmetic in a loop that vectorises: its roots and quotients are most of the work.
     maps = np.empty((len(MAPS), count), _f)
     more = np.empty((2, count), _f)
-    at = 0
-    for y in range(1, height - 1, stride):
+    at, halved = 0, stride - 1
+    for y in range(stride, height - 1, stride):
         above, here, below = light[y - 1], light[y], light[y + 1]
-        for x in range(1, width - 1, stride):
+        up, level, down = raw_light[y - 1], raw_light[y], raw_light[y + 1]
+        for x in range(stride, width - 1, stride):
             if not rim[y, x] <= 1:
                 continue
             left = above[x - 1] + _f(2) * here[x - 1] + below[x - 1]
@@ -82,22 +87,33 @@ def _describe(
             bottom = below[x - 1] + _f(2) * below[x] + below[x + 1]
             for plane in range(3):
                 maps[plane, at] = smooth[y, x, plane]
-                maps[9 + plane, at] = smooth[y, x, plane] - wide[y, x, plane]
-            energy = np.sqrt(tensor[y, x, 0]) + _f(0.002)
-            maps[3, at], maps[4, at], maps[13, at] = energy, tensor[y, x, 1], tensor[y, x, 2]
+                maps[9 + plane, at] = smooth[y, x, plane] - wide[y >> halved, x >> halved, plane]
+            energy = np.sqrt(tensor[y >> halved, x >> halved, 0]) + _f(0.002)
+            maps[3, at], maps[4, at], maps[13, at] = (
+                energy,
+                tensor[y >> halved, x >> halved, 1],
+                tensor[y >> halved, x >> halved, 2],
+            )
             maps[6, at] = (left + right - _f(2) * middle) * _f(0.25)
             maps[7, at] = (top + bottom - _f(2) * centre) * _f(0.25)
             maps[8, at] = (above[x - 1] + below[x + 1] - above[x + 1] - below[x - 1]) * _f(0.25)
-            maps[12, at], maps[14, at] = tensor[y, x, 3], _f(2) * rim[y, x]
+            maps[12, at], maps[14, at] = tensor[y >> halved, x >> halved, 3], _f(2) * rim[y, x]
             more[0, at], more[1, at] = (right - left) * _f(0.125), (bottom - top) * _f(0.125)
             at += 1
 
             brighter = darker = 0
-            high, low = raw_light[y, x] + _f(0.5) * energy, raw_light[y, x] - _f(0.5) * energy
-            for bit in range(8):
-                neighbour = raw_light[y + _RING[bit, 0], x + _RING[bit, 1]]
-                brighter |= (neighbour > high) << bit
-                darker |= (neighbour < low) << bit
+            high, low = level[x] + _f(0.5) * energy, level[x] - _f(0.5) * energy
+            for neighbour in (
+                up[x - 1],
+                up[x],
+                up[x + 1],
+                level[x + 1],
+                down[x + 1],
+                down[x],
+                down[x - 1],
+                level[x - 1],
+            ):
+                brighter, darker = 2 * brighter + (neighbour > high), 2 * darker + (neighbour < low)
             patterns[_PATTERN_OF[brighter]] += 1
             patterns[PATTERNS // 2 + _PATTERN_OF[darker]] += 1
     _normalise(maps, more[0], more[1])
@@ -108,7 +124,9 @@ def _describe(
 def _normalise(maps: Array, dx: Array, dy: Array) -> None:
     """Turn the gathered derivatives into `MAPS`, in place. Short loops on few rows are what the compiler vectorises."""
     energy, cosine, sine = maps[3], maps[4], maps[13]
-    main_cosine, main_sine = cosine.sum(), sine.sum()
+    main_cosine, main_sine = _f(0), _f(0)
+    for i in range(len(energy)):
+        main_cosine, main_sine = main_cosine + cosine[i], main_sine + sine[i]
     main = np.sqrt(main_cosine * main_cosine + main_sine * main_sine) + _f(1e-9)
     for i in range(len(energy)):
         c, s = cosine[i] / (energy[i] * energy[i]), sine[i] / (energy[i] * energy[i])

@@ -39,5 +39,5 @@ def varied(view: View, rng: np.random.Generator) -> Array:
         slenderness = max(bgr.shape[:2]) / min(bgr.shape[:2])
         # A slender close-up that turned far would lose its subject.
         tilt = rng.uniform(-45, 45) / slenderness**2 * rng.integers(2)
-        bgr = turned(bgr, 90 * rng.integers(4) + tilt, rng.uniform(1, 1.15))
+        bgr = turned(bgr, 90 * rng.integers(4) + tilt, rng.uniform(1, 1.25))
     return exposed(bgr, np.exp(rng.uniform(-0.3, 0.25)))

@@ -5,6 +5,7 @@ import math
 import cv2
 
 from edge.arrays import Array
+from edge.kernels.reduce import reduce
 
 
 def size_with_area(shape: tuple[int, ...], area: float, least: int) -> tuple[int, int]:
@@ -14,10 +15,10 @@ def size_with_area(shape: tuple[int, ...], area: float, least: int) -> tuple[int
 
 
 def resized(pixels: Array, size: tuple[int, int]) -> Array:
-    """Without aliasing, and several times as fast as INTER_AREA at a factor that is not whole."""
-    width, height = size
-    halvings = max(0, math.ceil(math.log2(min(pixels.shape[1] / width, pixels.shape[0] / height) / 1.2)))
-    pixels = cv2.resize(pixels, (width << halvings, height << halvings), interpolation=cv2.INTER_LINEAR)
-    for _ in range(halvings):
-        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return pixels
+    """uint8 pixels at `size`: a box average by the whole part of the factor, then the rest bilinearly."""
+    factor = int(min(pixels.shape[1] / size[0], pixels.shape[0] / size[1]) + 0.15)
+    if factor > 1:
+        # Whole blocks from the middle: a partial one would shift the picture, and a mask made from it.
+        (height, spare_y), (width, spare_x) = divmod(pixels.shape[0], factor), divmod(pixels.shape[1], factor)
+        pixels = reduce(pixels[spare_y // 2 :, spare_x // 2 :][: height * factor, : width * factor], factor)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)

@@ -7,7 +7,8 @@ from scipy.cluster.vq import vq
 
 from edge.kernels.barrier import barrier_distance
 from edge.kernels.jets import MAPS, jets
-from edge.kernels.textons import pool_by_word
+from edge.kernels.opponents import opponent_planes
+from edge.kernels.pooling import pooled, quantiles
 
 
 def test_the_barrier_along_a_line_is_the_range_passed():
@@ -26,14 +27,36 @@ def test_a_ring_shields_its_inside_until_it_has_a_gap():
     assert barrier_distance(colours, seeds)[7, 7] == 0
 
 
-@given(st.integers(1, 300), st.integers(1, 20), st.integers(1, 9))
+@given(st.integers(1, 600), st.integers(1, 20), st.integers(1, 9))
 def test_pooling_equals_scipy(count, words, length):
     rng = np.random.default_rng(count)
     descriptors, codebook = rng.normal(size=(length, count)), rng.normal(size=(words, length))
     members = vq(descriptors.T, codebook)[0] == np.arange(words)[:, None]
-    counts, sums = pool_by_word(descriptors, codebook)
-    assert np.array_equal(counts, members.sum(axis=1))
-    assert sums == pytest.approx(members @ descriptors.T, abs=1e-3)
+    pool = pooled(2 * descriptors + 1, np.ones(length), np.full(length, 2), codebook)
+    assert pool.shares == pytest.approx(members.mean(axis=1))
+    assert pool.residuals == pytest.approx(members @ descriptors.T / count - pool.shares[:, None] * codebook, abs=1e-4)
+    assert pool.mean == pytest.approx(descriptors.mean(axis=1), abs=1e-4)
+    assert pool.covariance == pytest.approx(np.atleast_2d(np.cov(descriptors, bias=True)), abs=1e-4)
+
+
+def test_quantiles_equal_numpy_to_a_bin():
+    rows, shares = np.random.default_rng(0).normal(size=(4, 5000)), [0.01, 0.5, 0.99]
+    rows[2], rows[3, 7] = 5, np.nan
+    assert quantiles(rows, shares) == pytest.approx(np.quantile(rows, shares, axis=1).T, abs=0.02, nan_ok=True)
+
+
+def test_opponent_planes_follow_their_formula_and_forget_the_belt():
+    bgr = np.random.default_rng(0).integers(60, 200, (37, 45, 3), np.uint8)
+    rim = np.pad(np.zeros((21, 29)), 8, constant_values=2)
+    colour, inside = opponent_planes(bgr, rim)
+    medians = np.quantile(bgr[8:-8:2, 8:-8:2], 0.5, axis=(0, 1), method="lower")
+    logs = np.log(bgr / (medians.mean() + 1) + 0.15) - np.log(medians / (medians.mean() + 1) + 0.15)
+    assert inside[rim == 0] == pytest.approx(
+        logs[rim == 0] @ [[1 / 3, 0, -1], [1 / 3, -1, 0.5], [1 / 3, 1, 0.5]], abs=1e-5
+    )
+    assert colour[0] == pytest.approx(np.log(medians.mean() + 1))
+    bgr[rim > 1] = 255
+    assert np.array_equal(opponent_planes(bgr, rim)[1], inside)
 
 
 def planes(seed=0):

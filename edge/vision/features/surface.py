@@ -1,5 +1,6 @@
 """The default's description of a surface: colour and texture at four scales."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Annotated, Self
 
@@ -8,13 +9,15 @@ from msgspec import Meta, field, structs
 
 from edge.arrays import Array, empty
 from edge.kernels.jets import MAPS, PATTERNS, jets
-from edge.kernels.textons import pool_by_word
+from edge.kernels.pooling import pooled, quantiles
 from edge.vision.features.base import FeatureSet
 from edge.vision.pyramid import LEVELS, pyramid
 from edge.vision.view import View
 
-_STRIDES = (2, 1, 1, 1)
-_PAIRS = np.triu_indices(len(MAPS))
+_STRIDES = (2, 2, 1, 1)
+_PAIRS = np.tril_indices(len(MAPS))
+_DIAGONAL = np.diag_indices(len(MAPS))
+_COVARIANCE_FLOOR = 0.003 * np.eye(len(MAPS), dtype=np.float32)
 _COLOUR_SHARES = np.array([0.005, 0.02, 0.08, 0.25, 0.75, 0.92, 0.98, 0.995])
 _TAIL_SHARES = np.array([0.01, 0.1, 0.9, 0.99])
 _TAILED = [MAPS.index(name) for name in ("energy", "valley", "ridge", "spot", "red_spot", "yellow_spot")]
@@ -34,34 +37,34 @@ class Surface(FeatureSet, tag="surface", frozen=True):
         from threadpoolctl import threadpool_limits
 
         rng = np.random.default_rng(0)
-        each = max(self.words, 8000 // len(views))
-        levels = [[rng.choice(maps, each, axis=1) for maps, _ in self._levels(view)[1]] for view in views]
-        sample = np.concatenate(levels, axis=2).transpose(0, 2, 1)
-        mean, spread = sample.mean(axis=1, keepdims=True), sample.std(axis=1, keepdims=True) + np.float32(0.05)
+        each = max(self.words, 4000 // len(views))
+        sample = np.hstack([rng.choice(maps, each, axis=1) for view in views for maps, _ in self._levels(view)[1]]).T
+        mean, spread = sample.mean(axis=0), sample.std(axis=0) + np.float32(0.05)
         clusters = KMeans(self.words, n_init=1, max_iter=20, random_state=0)
-        with threadpool_limits(1, "openmp"):  # threads add up in any order, and a recipe must come out the same twice
-            words = np.array([clusters.fit(level).cluster_centers_ for level in (sample - mean) / spread])
-        return structs.replace(self, mean_=mean.transpose(0, 2, 1), spread_=spread.transpose(0, 2, 1), words_=words)
+        # Threads add up in any order, and a recipe must come out the same twice. Flat pictures have too few points.
+        with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore"):
+            words = clusters.fit((sample - mean) / spread).cluster_centers_
+        return structs.replace(self, mean_=mean, spread_=spread, words_=words)
 
     def describe(self, view: View) -> Array:
         colour, levels = self._levels(view)
-        moments, tails, covariances, counts, residuals = [], [], [], [], []
-        for (maps, _), mean, spread, words in zip(levels, self.mean_, self.spread_, self.words_, strict=True):
-            count = maps.shape[1]
-            tails.append(np.sort(maps[_TAILED], axis=1)[:, (_TAIL_SHARES * count).astype(int)])
-            maps -= mean
-            maps /= spread
-            centre = maps.mean(axis=1)
-            covariances.append(maps @ maps.T / count - np.outer(centre, centre))
-            moments.append((centre, np.log(np.abs(covariances[-1].diagonal()) + 0.002) / 2))
-            nearest, sums = pool_by_word(maps, words)
-            counts.append(np.sqrt(nearest / count))
-            residuals.append((sums - nearest[:, None] * words) / (count * np.sqrt(nearest / count + 0.005))[:, None])
-        strengths, axes = np.linalg.eigh(np.array(covariances))
-        logarithms = axes * np.log(np.abs(strengths) + 0.003)[:, None] @ axes.transpose(0, 2, 1)
-        patterns = [np.sqrt(patterns / maps.shape[1]) for maps, patterns in levels]
-        blocks = (colour, moments, tails, logarithms[:, *_PAIRS], patterns, counts, residuals)
-        return np.concatenate([np.ravel(block) for block in blocks])
+        tails = [quantiles(maps[_TAILED], _TAIL_SHARES) for maps, _ in levels]
+        patterns = np.sqrt([patterns / maps.shape[1] for maps, patterns in levels])
+        pools = [pooled(maps, self.mean_, self.spread_, self.words_) for maps, _ in levels]
+        means, covariances, shares, residuals = map(np.array, zip(*pools, strict=True))
+        covariances += _COVARIANCE_FLOOR
+        moments = np.hstack([means, np.log(covariances[:, *_DIAGONAL]) / 2])
+        strengths, axes = np.linalg.eigh(covariances)
+        logarithms = (axes * np.log(np.abs(strengths))[:, None] @ axes.transpose(0, 2, 1))[:, *_PAIRS]
+        at_each_level = (moments, tails, patterns, logarithms, np.sqrt(shares))
+        # Sums over the levels change little when the same pattern is photographed at another scale.
+        all_shares = shares.sum(axis=0)
+        at_any = (
+            logarithms.sum(axis=0),
+            np.sqrt(all_shares),
+            residuals.sum(axis=0) / np.sqrt(all_shares + 0.02)[:, None],
+        )
+        return np.concatenate((colour, *at_each_level, *at_any), axis=None)
 
     def columns(self) -> list[str]:
         return [column for block in self._columns() for column in block]
@@ -71,16 +74,21 @@ class Surface(FeatureSet, tag="surface", frozen=True):
 
     def _columns(self) -> list[list[str]]:
         words = [f"word{word}" for word in range(self.words)]
+        pairs = [f"{MAPS[first]}_with_{MAPS[second]}" for first, second in zip(*_PAIRS, strict=True)]
         at_each_level = (
             [f"{name}_{moment}" for moment in ("mean", "spread") for name in MAPS],
             [f"{MAPS[row]}_q{share}" for row in _TAILED for share in _TAIL_SHARES],
-            [f"{MAPS[first]}_with_{MAPS[second]}" for first, second in zip(*_PAIRS, strict=True)],
             [f"pattern{pattern}" for pattern in range(PATTERNS)],
+            pairs,
+            words,
+        )
+        return [
+            [*MAPS[:3], *(f"{name}_q{share}" for name in MAPS[:3] for share in _COLOUR_SHARES)],
+            *([f"{name}_level{level}" for level in range(LEVELS) for name in block] for block in at_each_level),
+            pairs,
             words,
             [f"{word}_{name}" for word in words for name in MAPS],
-        )
-        colour = [*MAPS[:3], *(f"{name}_q{share}" for name in MAPS[:3] for share in _COLOUR_SHARES)]
-        return [colour, *([f"{name}@{level}" for level in range(LEVELS) for name in block] for block in at_each_level)]
+        ]
 
     def _levels(self, view: View) -> tuple[Array, list[tuple[Array, Array]]]:
         own, planes, rims = pyramid(view, self.side)
@@ -88,6 +96,5 @@ class Surface(FeatureSet, tag="surface", frozen=True):
         # A sliver may have no pixel at the coarsest scales; the next finer one stands in.
         for level in range(1, LEVELS):
             if levels[level][0].size == 0:
-                levels[level] = (levels[level - 1][0].copy(), levels[level - 1][1])
-        ordered = np.sort(levels[0][0][:3], axis=1)
-        return np.r_[own, ordered[:, (_COLOUR_SHARES * ordered.shape[1]).astype(int)].ravel()], levels
+                levels[level] = levels[level - 1]
+        return np.append(own, quantiles(levels[0][0][:3], _COLOUR_SHARES)), levels
