@@ -28,7 +28,8 @@ def progress_shown() -> Iterator[Progress]:
                 tasks[stage] = bars.add_task(stage)
                 if not console.is_terminal:
                     console.print(Text(f"{stage} ({total})"))
-            bars.update(tasks[stage], completed=done, total=total)
+            # A comparison has dozens of stages; only those under way take up a line.
+            bars.update(tasks[stage], completed=done, total=total, visible=done < total)
 
         yield progress
 

@@ -10,12 +10,13 @@ from typing import Any, Self
 
 import msgspec
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from edge.arrays import Array
 from edge.errors import EdgeError
 from edge.files import printable, write_atomically
 from edge.inspection.classify import Classify
+from edge.models.tradeoff import Aim, Tradeoff
 
 FORMAT = 1
 MAX_UNPACKED_BYTES = 2**30
@@ -41,6 +42,15 @@ class Recipe(Struct, kw_only=True, frozen=True):
     format: int = FORMAT
     model: Classify
     taught_on: TaughtOn
+    tradeoff: Tradeoff | None = None  # None where no part passes
+    aim: Aim = Aim()  # what the model's threshold was set for
+
+    def with_threshold(self, threshold: float) -> Self:
+        return structs.replace(self, model=structs.replace(self.model, threshold=threshold))
+
+    def expecting(self, incoming: float | None) -> Self:
+        """For a line with this share of bad parts; with None, as it is."""
+        return self if incoming is None else structs.replace(self, aim=structs.replace(self.aim, incoming=incoming))
 
     @property
     def passing(self) -> tuple[str, ...]:

@@ -1,15 +1,19 @@
 """Scoring a `classify` recipe on labelled pictures."""
 
+import math
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec import Struct, structs
 
 from edge.errors import EdgeError
 from edge.inspection.inspector import Inspector
 from edge.learn.dataset import Example, class_key
-from edge.learn.metrics import LabelScores, Rate, confusion_matrix, label_scores
+from edge.learn.metrics import Calibration, LabelScores, Rate, calibration, confusion_matrix, label_scores
 from edge.learn.progress import Progress, silent, worked
 from edge.messages import Verdict
+from edge.models.tradeoff import Point, Tradeoff
+from edge.picture import Picture
 
 
 class Judged(Struct, frozen=True):
@@ -24,11 +28,17 @@ class Evaluation(LabelScores, kw_only=True):
     escapes: Rate  # bad parts that passed
     false_rejects: Rate  # good parts that did not
     unsure: Rate
+    threshold: float
+    incoming: float | None  # the share of bad parts that the curve's purity assumes
+    curve: list[Point]  # empty without good parts
+    calibration: Calibration
     errors: list[str]  # pictures that were not inspected; they count as wrong, and as not passed
     mistakes: list[Judged]
 
 
-def evaluate_classifier(inspector: Inspector, examples: Sequence[Example], progress: Progress = silent) -> Evaluation:
+def evaluate_classifier(
+    inspector: Inspector, examples: Sequence[Example], progress: Progress = silent, incoming: float | None = None
+) -> Evaluation:
     """A class that the recipe does not know counts as bad, and no label of it can be right."""
     model = inspector.recipe.model
     known = {class_key(name): name for name in model.classes}
@@ -38,17 +48,45 @@ def evaluate_classifier(inspector: Inspector, examples: Sequence[Example], progr
             f"the folders ({', '.join(sorted(set(truths))[:8])}) name no class of {inspector.name}; "
             f"name them {', '.join(model.classes)}"
         )
-    verdicts = worked(inspector.inspect_part, [example.picture for example in examples], "Inspecting", progress)
+    pictures = [example.picture for example in examples]
+    verdicts = worked(inspector.inspect_part, pictures, "Inspecting", progress)
     judged = [Judged(*pair) for pair in zip(truths, verdicts, strict=True)]
     classes = [*model.classes, *sorted(set(truths) - set(model.classes))]
     good = [each.verdict.outcome for each in judged if each.truth in model.passing]
     bad = [each.verdict.outcome for each in judged if each.truth not in model.passing]
+    tradeoff = measured_tradeoff(inspector, pictures, verdicts, [truth in model.passing for truth in truths])
+    incoming = tradeoff.incoming(incoming or inspector.recipe.aim.incoming) if tradeoff else None
+    labelled = [each for each in judged if each.verdict.label is not None]
     return Evaluation(
         **structs.asdict(label_scores(classes, confusion_matrix(classes, truths, [each.label for each in verdicts]))),
         passing=list(model.passing),
         escapes=Rate.counting(bad.count("pass"), len(bad)),
         false_rejects=Rate.counting(len(good) - good.count("pass"), len(good)),
         unsure=Rate.counting((good + bad).count("unsure"), len(judged)),
+        threshold=model.threshold,
+        incoming=incoming,
+        curve=tradeoff.curve(model.threshold, incoming) if tradeoff else [],
+        calibration=calibration(
+            np.array([each.verdict.confidence for each in labelled]),
+            np.array([each.verdict.label == each.truth for each in labelled]),
+        ),
         errors=[verdict.reason or "" for verdict in verdicts if verdict.outcome == "error"],
         mistakes=[each for each in judged if each.verdict.label != each.truth],
     )
+
+
+def measured_tradeoff(
+    inspector: Inspector, pictures: Sequence[Picture], verdicts: Sequence[Verdict], good: Sequence[bool]
+) -> Tradeoff | None:
+    """What every other threshold would have done to these parts, whatever the task. None without good parts."""
+    lenient = Inspector(inspector.recipe.with_threshold(math.inf))
+
+    def score(picture: Picture, verdict: Verdict) -> float:
+        # Too close to call is the threshold's doing; not like anything taught is not. Only a second look tells which.
+        outcome = lenient.inspect_part(picture).outcome if verdict.outcome == "unsure" else verdict.outcome
+        return math.inf if outcome in ("unsure", "error") else verdict.score
+
+    if not any(good):
+        return None
+    scores, is_good = np.array(list(map(score, pictures, verdicts))), np.array(good)
+    return Tradeoff.of(scores[is_good], scores[~is_good])

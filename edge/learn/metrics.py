@@ -10,6 +10,7 @@ from msgspec import Struct
 from edge.arrays import Array
 
 _Z = 1.959964
+_BAND_EDGES = (0.0, 0.5, 0.7, 0.9, 0.99, 1.0)
 Interval = tuple[float, float]
 
 
@@ -22,8 +23,11 @@ class Rate(Struct, frozen=True):
     interval: Interval | None
 
     @classmethod
-    def counting(cls, count: float, of: float) -> Self:
-        return cls(int(count), int(of), float(count / of) if of else None, _wilson(count / of, of) if of else None)
+    def counting(cls, count: float, of: float, repeats: float = 1) -> Self:
+        """A picture that was tested `repeats` times is still one picture's worth of evidence."""
+        if not of:
+            return cls(0, 0, None, None)
+        return cls(int(count), int(of), float(count / of), wilson(count / of, of / repeats))
 
     def __str__(self) -> str:
         return "-" if self.share is None or self.interval is None else percent(self.share, self.interval)
@@ -49,6 +53,21 @@ class LabelScores(Struct, kw_only=True):
     per_class: dict[str, ClassScores]
 
 
+class Band(Struct, frozen=True):
+    """The labels whose confidence lies within `limits`."""
+
+    limits: Interval
+    confidence: float  # their mean
+    right: Rate
+
+
+class Calibration(Struct, frozen=True):
+    """Whether labels given with 80% confidence are right 80% of the time."""
+
+    error: float | None  # the bands' mean gap between the two, weighted by their size
+    bands: list[Band]
+
+
 def confusion_matrix(classes: Sequence[str], truths: Sequence[str], labels: Sequence[str | None]) -> Array:
     index: dict[str | None, int] = {name: at for at, name in enumerate(classes)}
     confusion = np.zeros((len(classes), len(classes) + 1), int)
@@ -57,7 +76,7 @@ def confusion_matrix(classes: Sequence[str], truths: Sequence[str], labels: Sequ
     return confusion
 
 
-def label_scores(classes: Sequence[str], confusion: Array) -> LabelScores:
+def label_scores(classes: Sequence[str], confusion: Array, repeats: float = 1) -> LabelScores:
     total, right = int(confusion.sum()), confusion.diagonal()
     members, named = confusion.sum(axis=1), confusion.sum(axis=0)[:-1]
     present = members > 0
@@ -67,21 +86,32 @@ def label_scores(classes: Sequence[str], confusion: Array) -> LabelScores:
     return LabelScores(
         pictures=total,
         balanced_accuracy=balanced,
-        balanced_accuracy_interval=_wilson(balanced, effective),
+        balanced_accuracy_interval=wilson(balanced, effective / repeats),
         accuracy=float(right.sum() / total),
-        accuracy_interval=_wilson(right.sum() / total, total),
+        accuracy_interval=wilson(right.sum() / total, total / repeats),
         classes=list(classes),
         confusion=confusion.tolist(),
         per_class={
             name: ClassScores(
-                precision=Rate.counting(hits, called),
-                recall=Rate.counting(hits, size),
-                specificity=Rate.counting(total - size - (called - hits), total - size),
+                precision=Rate.counting(hits, called, repeats),
+                recall=Rate.counting(hits, size, repeats),
+                specificity=Rate.counting(total - size - (called - hits), total - size, repeats),
                 f1=float(2 * hits / (size + called)) if size + called else None,
             )
             for name, hits, size, called in zip(classes, right, members, named, strict=True)
         },
     )
+
+
+def calibration(confidences: Array, right: Array) -> Calibration:
+    band_of = np.searchsorted(_BAND_EDGES[1:-1], confidences, "right")
+    bands, gap = [], 0.0
+    for index in np.unique(band_of):
+        claimed, hits = confidences[band_of == index], right[band_of == index]
+        limits = (_BAND_EDGES[index], _BAND_EDGES[index + 1])
+        bands.append(Band(limits, float(claimed.mean()), Rate.counting(hits.sum(), len(hits))))
+        gap += float(abs(claimed.sum() - hits.sum()))
+    return Calibration(gap / len(right) if bands else None, bands)
 
 
 def percent(share: float | None, interval: Interval | None = None) -> str:
@@ -90,7 +120,7 @@ def percent(share: float | None, interval: Interval | None = None) -> str:
     return f"{share:.1%}" + (f" ({100 * interval[0]:.0f} to {100 * interval[1]:.0f})" if interval else "")
 
 
-def _wilson(share: float, count: float) -> Interval:
+def wilson(share: float, count: float) -> Interval:
     middle, scale = share + _Z**2 / (2 * count), 1 + _Z**2 / count
     half = _Z * math.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2))
     return max(0.0, float((middle - half) / scale)), min(1.0, float((middle + half) / scale))

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from edge.learn.compare import Comparison
 from edge.learn.evaluate import Evaluation
-from edge.learn.metrics import LabelScores, percent
+from edge.learn.metrics import Calibration, LabelScores, percent
+from edge.models.tradeoff import Point
 
 
 class TextTable(NamedTuple):
@@ -13,6 +15,13 @@ class TextTable(NamedTuple):
 
 
 def evaluation_tables(evaluation: Evaluation) -> list[TextTable]:
+    tables = [overall_table(evaluation), class_table(evaluation), confusion_table(evaluation)]
+    if evaluation.curve:
+        tables.append(curve_table(evaluation.curve, evaluation.threshold, evaluation.incoming))
+    return [*tables, calibration_table(evaluation.calibration)]
+
+
+def overall_table(evaluation: Evaluation) -> TextTable:
     rates = {
         "escapes (bad parts passed)": evaluation.escapes,
         "false rejects (good parts not passed)": evaluation.false_rejects,
@@ -23,20 +32,58 @@ def evaluation_tables(evaluation: Evaluation) -> list[TextTable]:
         ["accuracy", percent(evaluation.accuracy, evaluation.accuracy_interval), ""],
         *([name, rate, f"{rate.count} of {rate.of}"] for name, rate in rates.items()),
     ]
-    return [
-        TextTable([f"{evaluation.pictures} pictures", "share (95% interval)", ""], overall),
-        *label_tables(evaluation),
-    ]
+    return TextTable([f"{evaluation.pictures} pictures", "share (95% interval)", ""], overall)
 
 
-def label_tables(scores: LabelScores) -> list[TextTable]:
+def class_table(scores: LabelScores) -> TextTable:
     per_class = [
         [name, each.recall.of, each.precision, each.recall, each.specificity, percent(each.f1)]
         for name, each in scores.per_class.items()
     ]
+    return TextTable(["class", "tested", "precision", "recall", "specificity", "F1"], per_class)
+
+
+def confusion_table(scores: LabelScores) -> TextTable:
     columns = [*scores.classes, *(["no label"] if any(row[-1] for row in scores.confusion) else [])]
     confusion = [[name, *row[: len(columns)]] for name, row in zip(scores.classes, scores.confusion, strict=True)]
-    return [
-        TextTable(["class", "pictures", "precision", "recall", "specificity", "F1"], per_class),
-        TextTable(["truth \\ label", *columns], confusion),
+    return TextTable(["truth \\ label", *columns], confusion)
+
+
+def curve_table(curve: Sequence[Point], threshold: float, incoming: float | None) -> TextTable:
+    rows = [
+        [
+            f"{point.threshold:.4g}" + (" (set)" if point.threshold == threshold else ""),
+            *map(percent, (point.escapes, point.false_rejects, point.purity)),
+        ]
+        for point in curve
     ]
+    return TextTable(["threshold", "escapes", "false rejects", f"purity if {percent(incoming)} come in bad"], rows)
+
+
+def calibration_table(calibration: Calibration) -> TextTable:
+    rows: list[list[object]] = [
+        [f"{band.limits[0]:.0%} to {band.limits[1]:.0%}", band.right.of, percent(band.confidence), band.right]
+        for band in calibration.bands
+    ]
+    rows.append(["calibration error", "", "", percent(calibration.error)])
+    return TextTable(["confidence", "pictures", "claimed", "right"], rows)
+
+
+def ranking_table(comparison: Comparison) -> TextTable:
+    rows = [
+        [
+            result.name,
+            percent(result.balanced_accuracy, result.balanced_accuracy_interval),
+            "-" if result.spread is None else f"{100 * result.spread:.1f}",
+            f"{result.ms_per_part:.2f}",
+            *map(percent, result.turned.values()),
+        ]
+        for result in comparison.results
+    ]
+    turned = [f"turned {degrees}" for degrees in comparison.protocol.turned]
+    return TextTable(["method", "balanced accuracy", "spread", "ms a part", *turned], rows)
+
+
+def comparison_heading(comparison: Comparison) -> str:
+    copies = f" ({comparison.copies} are copies, never split from their originals)" if comparison.copies else ""
+    return f"{comparison.pictures} pictures{copies}; {comparison.protocol}"

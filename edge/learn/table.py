@@ -9,6 +9,7 @@ import numpy as np
 from edge.arrays import Array
 from edge.errors import EdgeError
 from edge.inspection.method import Method
+from edge.learn.copies import Signature, copy_groups, signature
 from edge.learn.dataset import Example
 from edge.learn.progress import Progress, silent, worked
 from edge.learn.variations import varied
@@ -31,14 +32,33 @@ class Table:
     contrasts: Array
     unreadable: list[str]  # an error for each picture that is left out
 
+    def different_pictures(self) -> dict[str, int]:
+        """For each class; copies count as one."""
+        rows = self.rows
+        return {name: len(np.unique(rows.groups[rows.labels == index])) for index, name in enumerate(self.classes)}
+
 
 class _Described(NamedTuple):
     vectors: list[Array]  # the picture's, then its variations'
     contrast: float
+    signature: Signature | None
 
 
-def tabulate(examples: Sequence[Example], method: Method, progress: Progress = silent) -> Table:
-    variations = min(method.variations, max(1, _ENOUGH_ROWS // len(examples) - 1))
+def variations_for(method: Method, pictures: int) -> int:
+    """How many variations of each picture are taught with so many pictures."""
+    return min(method.variations, max(1, _ENOUGH_ROWS // pictures - 1))
+
+
+def tabulate(
+    examples: Sequence[Example],
+    method: Method,
+    progress: Progress = silent,
+    *,
+    variations: int | None = None,
+    groups: Array | None = None,
+) -> Table:
+    """Copies of one picture share a group; a caller who has found them already gives each example's in `groups`."""
+    variations = variations_for(method, len(examples)) if variations is None else variations
     if (cells := len(examples) * (1 + variations) * len(method.columns())) > MAX_CELLS:
         raise EdgeError(f"{method.name}: would give {cells:,} numbers, over {MAX_CELLS:,}; use fewer features")
 
@@ -55,7 +75,8 @@ def tabulate(examples: Sequence[Example], method: Method, progress: Progress = s
             return pixels
         view, rng = adapted.view(*pixels), np.random.default_rng(index)
         views = [view, *(adapted.view(varied(view, rng), view.shrink) for _ in range(variations))]
-        return _Described([adapted.describe(each) for each in views], contrast(view.bgr))
+        vectors = [adapted.describe(each) for each in views]
+        return _Described(vectors, contrast(view.bgr), signature(view.bgr) if groups is None else None)
 
     sample = worked(read, examples[:: -(-len(examples) // _SAMPLE)], "Looking at the pictures", progress)
     if not (readable := [pixels for pixels in sample if not isinstance(pixels, EdgeError)]):
@@ -66,11 +87,15 @@ def tabulate(examples: Sequence[Example], method: Method, progress: Progress = s
     kept = [example for example, result in zip(examples, results, strict=True) if isinstance(result, _Described)]
     described = [result for result in results if isinstance(result, _Described)]
     classes, labels = np.unique([example.label for example in kept], return_inverse=True)
+    if groups is None:
+        kept_groups = copy_groups([each.signature for each in described if each.signature])
+    else:
+        kept_groups = groups[[isinstance(result, _Described) for result in results]]
     copies = 1 + variations
     rows = Rows(
         vectors=np.array([each.vectors[copy] for copy in range(copies) for each in described]),
         labels=np.tile(labels, copies),
-        groups=np.tile(np.arange(len(kept)), copies),
+        groups=np.tile(kept_groups, copies),
         original=np.arange(copies * len(kept)) < len(kept),
         classes=len(classes),
         blocks=adapted.blocks(),

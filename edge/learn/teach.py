@@ -7,17 +7,22 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import structs
 
+from edge.arrays import Array
 from edge.errors import EdgeError, WrongCallError
 from edge.inspection.classify import Classify
 from edge.inspection.method import Method
 from edge.inspection.methods import METHODS
 from edge.inspection.recipe import Recipe, TaughtOn
 from edge.inspection.samples import Samples
+from edge.learn.advice import advice
 from edge.learn.calibration import held_out_scores, sharpness_for
 from edge.learn.dataset import Example, class_key
 from edge.learn.progress import Progress, silent, worked
 from edge.learn.table import Table, tabulate
+from edge.learn.tuning import NOTHING_PASSES, tuned
+from edge.models.base import softmax
 from edge.models.likeness import Likeness
+from edge.models.tradeoff import Aim, Tradeoff
 from edge.vision.quality import blank_below
 
 FOLDS = 5
@@ -32,6 +37,7 @@ class Taught:
     recipe: Recipe
     balanced_accuracy: float  # cross-validated
     unreadable: list[str]
+    advice: list[str]  # what in the pictures will hurt
 
 
 def teach_classifier(
@@ -39,14 +45,19 @@ def teach_classifier(
     passing: Sequence[str] = (),
     method: Method = METHODS["default"],
     progress: Progress = silent,
+    aim: Aim | None = None,
 ) -> Taught:
     """`passing` names the classes that pass besides `good` and `ok`, or is `["all"]`."""
     names = Counter(example.label for example in examples)
     _require_enough(names, "pictures")
     passes = passing_classes(names, passing)
+    if aim and not passes:
+        raise WrongCallError(NOTHING_PASSES)
+    if aim and aim.purity and len(passes) == len(names):
+        raise WrongCallError("--purity needs bad parts to judge by, and every class passes; use --lose")
     table = tabulate(examples, method, progress)
     rows = table.rows
-    counts = {name: len(np.unique(rows.groups[rows.labels == index])) for index, name in enumerate(table.classes)}
+    counts = table.different_pictures()
     _require_enough({name: counts.get(name, 0) for name in names}, "readable, different pictures")
 
     originals = rows[rows.original]
@@ -65,7 +76,9 @@ def teach_classifier(
         samples=Samples.of(pictures, originals.labels, originals.vectors, classifier),
     )
     taught_on = TaughtOn.now(Counter(example.label for example in table.examples), {"balanced_accuracy": accuracy})
-    return Taught(Recipe(model=model, taught_on=taught_on), accuracy, table.unreadable)
+    probabilities = softmax(scores * model.sharpness)
+    recipe = Recipe(model=model, taught_on=taught_on, tradeoff=_tradeoff(table, probabilities, passes))
+    return Taught(tuned(recipe, aim) if aim else recipe, accuracy, table.unreadable, advice(table, probabilities))
 
 
 def passing_classes(classes: Collection[str], named: Sequence[str]) -> tuple[str, ...]:
@@ -80,12 +93,27 @@ def passing_classes(classes: Collection[str], named: Sequence[str]) -> tuple[str
     return tuple(sorted(name for name in classes if class_key(name) in wanted | {"good", "ok"}))
 
 
+def require_classes(classes: Collection[str]) -> None:
+    if not 2 <= len(classes) <= MAX_CLASSES:
+        raise EdgeError(f"there are {len(classes)} class folders with pictures; give 2 to {MAX_CLASSES}")
+
+
 def _require_enough(counts: dict[str, int], what: str) -> None:
-    if not 2 <= len(counts) <= MAX_CLASSES:
-        raise EdgeError(f"there are {len(counts)} class folders with pictures; give 2 to {MAX_CLASSES}")
+    require_classes(counts)
     for name, count in counts.items():
         if count < _LEAST_PICTURES:
             raise EdgeError(f"class {name} has too few {what} ({count}); give {_LEAST_PICTURES} at least, better 20")
+
+
+def _tradeoff(table: Table, probabilities: Array, passing: Sequence[str]) -> Tradeoff | None:
+    if not passing:
+        return None
+    failing = np.array([name not in passing for name in table.classes])
+    scores, bad = np.minimum(probabilities @ failing, 1), failing[table.rows.labels[: len(probabilities)]]
+    # Copies would make the evidence look stronger than it is.
+    _, different = np.unique(2 * table.rows.groups[: len(bad)] + bad, return_index=True)
+    scores, bad = scores[different], bad[different]
+    return Tradeoff.of(scores[~bad], scores[bad], unsure=_DOUBTED_PASSING)
 
 
 def _likenesses(table: Table, passing: Sequence[str], progress: Progress) -> tuple[Likeness, ...]:

@@ -1,0 +1,1 @@
+"""One-file HTML reports. `page` and `plots` serve any task."""

@@ -1,0 +1,88 @@
+"""The reports of `evaluate` and `compare` for the task `classify`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from edge.inspection.method import Method
+from edge.learn import summary
+from edge.learn.compare import Compared
+from edge.learn.dataset import Example
+from edge.learn.evaluate import Evaluation
+from edge.learn.metrics import LabelScores
+from edge.learn.report.page import Html, row, section, table, tag
+from edge.learn.report.pictures import gallery, stages
+from edge.learn.report.plots import bar_plot, line_plot
+from edge.models.tradeoff import Point
+
+# These bound a page to a few megabytes.
+_MOST_MISTAKES, _MOST_MISTAKES_A_METHOD = 60, 12
+_MOST_STAGED_CLASSES, _MOST_METHODS, _MOST_ERRORS = 4, 20, 20
+
+
+def evaluation_report(evaluation: Evaluation, method: Method, examples: Sequence[Example]) -> list[Html]:
+    bands = [(band.confidence, band.right.share or 0) for band in evaluation.calibration.bands]
+    reliability = line_plot(bands, "confidence claimed", "labels that are right", diagonal=True)
+    staged = list({label: picture for picture, label in reversed(examples)}.items())[::-1][:_MOST_STAGED_CLASSES]
+    mistakes = [(each.verdict.source, each.truth, each.verdict.label) for each in evaluation.mistakes]
+    return [
+        table(summary.overall_table(evaluation)),
+        *_errors(evaluation.errors),
+        section("Classes", *_labels(evaluation)),
+        *([curve_section(evaluation.curve, evaluation.threshold, evaluation.incoming)] if evaluation.curve else []),
+        section("Confidence", row([reliability, table(summary.calibration_table(evaluation.calibration))])),
+        section(f"Stages of {method.name}", *(stages(method, picture, label) for label, picture in staged)),
+        section("Mistakes", _mistakes(mistakes, examples, _MOST_MISTAKES)),
+    ]
+
+
+def comparison_report(compared: Compared, examples: Sequence[Example]) -> list[Html]:
+    comparison = compared.comparison
+    bars = [(each.name, each.balanced_accuracy, each.balanced_accuracy_interval) for each in comparison.results]
+    details = [
+        tag(
+            "details",
+            tag("summary", result.name),
+            *_labels(result),
+            tag("h3", "Stages"),
+            stages(compared.adapted[result.name], *examples[0]),
+            tag("h3", "Mistakes"),
+            _mistakes(
+                [(each.source, each.truth, each.label) for each in result.mistakes], examples, _MOST_MISTAKES_A_METHOD
+            ),
+            **({} if rank else {"open": ""}),
+        )
+        for rank, result in enumerate(comparison.results[:_MOST_METHODS])
+    ]
+    return [
+        tag("p", summary.comparison_heading(comparison)),
+        bar_plot(bars, "balanced accuracy, with its 95% interval"),
+        table(summary.ranking_table(comparison)),
+        *_errors(comparison.errors),
+        section("Each method", *details),
+    ]
+
+
+def curve_section(curve: Sequence[Point], threshold: float, incoming: float | None) -> Html:
+    places = {point.threshold: (point.false_rejects, point.escapes) for point in curve if point.escapes is not None}
+    titles = ("false rejects (the ring is the recipe's setting)", "escapes")
+    plots = [line_plot(list(places.values()), *titles, marked=places[threshold])] if places else []
+    return section(
+        "Escapes against false rejects", row([*plots, table(summary.curve_table(curve, threshold, incoming))])
+    )
+
+
+def _labels(scores: LabelScores) -> list[Html]:
+    return [table(summary.class_table(scores)), table(summary.confusion_table(scores), shaded=True)]
+
+
+def _mistakes(mistakes: Iterable[tuple[str, str, str | None]], examples: Sequence[Example], most: int) -> Html:
+    pictures = {picture.source: picture for picture, _ in examples}
+    kinds = defaultdict(list)
+    for source, truth, label in mistakes:
+        kinds[truth, label].append((pictures[source], f"{truth} taken for {label}" if label else f"{truth}, no label"))
+    return gallery(sorted(kinds.values(), key=len, reverse=True), most)
+
+
+def _errors(errors: Sequence[str]) -> list[Html]:
+    items = [tag("li", error) for error in errors[:_MOST_ERRORS]]
+    return [section(f"Errors ({len(errors)})", tag("ul", *items))] if errors else []
