@@ -112,21 +112,21 @@ def _find_nearest(chunk: Array, size: int, words: Array, halves: Array, nearest:
 @kernel
 def _quantiles(rows: Array, shares: Array) -> Array:
     answers = np.empty((len(rows), len(shares)), _f)
-    counts, bins = np.empty(_BINS, np.int32), np.empty(rows.shape[1], np.int32)
+    counts, bins = np.empty(_BINS, np.int32), np.empty(rows.shape[1], np.uint32)
     for row in range(len(rows)):
         values = rows[row]
         low, high, total = _f(np.inf), _f(-np.inf), _f(0)
         for i in range(len(values)):
             low, high, total = min(low, values[i]), max(high, values[i]), total + values[i]
-        if not np.isfinite(total + low):
+        if not abs(total) + abs(low) < np.inf:  # np.isfinite is optimised away
             answers[row] = np.nan
             continue
         width = (high - low) / _f(_BINS) + _f(1e-12)
         counts[:] = 0
         for i in range(len(values)):
-            bins[i] = min(np.int32((values[i] - low) / width), np.int32(_BINS - 1))
+            bins[i] = min(np.uint32(np.int32((values[i] - low) / width)), np.uint32(_BINS - 1))
         for i in range(len(values)):
-            counts[np.uint32(bins[i])] += 1
+            counts[bins[i]] += 1
         at = below = 0
         for index in range(len(shares)):
             rank = shares[index] * len(values)
