@@ -9,6 +9,7 @@ from msgspec import Meta, Struct, structs
 from edge.arrays import Array
 from edge.models import AnyClassifier
 from edge.picture import Picture
+from edge.steps import Setting, Step
 from edge.vision.features import AnyFeatureSet
 from edge.vision.segmenters import AnySegmenter
 from edge.vision.view import View
@@ -23,6 +24,14 @@ class Method(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     features: tuple[AnyFeatureSet, ...]
     classifier: AnyClassifier
     variations: Annotated[int, Meta(ge=0, le=64)] = 0  # at most this many altered copies of each picture are taught too
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return (self.segment, *self.features, self.classifier)
+
+    def settings(self) -> list[Setting]:
+        own = [Setting(self, "side"), Setting(self, "variations")]
+        return own + [Setting(step, field) for step in self.steps for field in step.settings]
 
     def read(self, picture: Picture) -> tuple[Array, int]:
         """The picture at the working size, and the factor that took it there."""
