@@ -2,6 +2,7 @@
 
 import click
 
+from edge.cli.method_options import method_options
 from edge.cli.printing import fail_if, say
 from edge.cli.tune import aim_of, aim_options, say_cost
 
@@ -17,7 +18,8 @@ _BACKGROUNDS = {
     "-o", "--output", required=True, type=click.Path(dir_okay=False), metavar="RECIPE", help="The file to write."
 )
 @click.option("--task", type=click.Choice(["classify"]), help="By default, told from the folder.")
-@click.option("--method", default="default", metavar="NAME", help="default, shape-glcm or raw-glcm.")
+@click.option("--method", default="default", metavar="NAME", help="One of `edge methods`.")
+@method_options
 @click.option(
     "--pass", "passing", multiple=True, metavar="CLASS,...|all", help="Classes that pass, besides good and ok."
 )
@@ -27,6 +29,10 @@ def train(
     output: str,
     task: str | None,
     method: str,
+    segment: str | None,
+    features: tuple[str, ...],
+    classifier: str | None,
+    settings: tuple[str, ...],
     passing: tuple[str, ...],
     purity: float | None,
     lose: float | None,
@@ -34,14 +40,14 @@ def train(
 ) -> None:
     """Teach a recipe from the pictures in DATA, which has a folder for each class."""
     from edge.cli.terminal import progress_shown
-    from edge.inspection.methods import named_method
+    from edge.inspection.methods import configured
     from edge.inspection.recipe import save_recipe
     from edge.learn.dataset import read_classes
     from edge.learn.destination import require_writable
     from edge.learn.teach import FOLDS, teach_classifier
     from edge.vision.segmenters.belt import Belt
 
-    chosen = named_method(method)
+    chosen = configured(method, segment, features, classifier, settings)
     aim = aim_of(purity, lose, incoming)
     require_writable(output)
     examples = read_classes(data)
