@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.inspection.recipe import read_recipe
+from edge.inspection.recipe import read_recipe, save_recipe
 from edge.learn.contenders import contenders
 from edge.learn.metrics import calibration
 from tests.parts import part, write_parts
@@ -71,11 +71,13 @@ def test_train_names_what_will_hurt(edge_command, tmp_path):
 def test_the_curve_is_what_each_threshold_does(edge_command, recipe_path, parts_folder, tmp_path):
     data = shutil.copytree(parts_folder, tmp_path / "data")
     cv2.imwrite(str(data / "good" / "dark.png"), np.zeros((128, 128, 3), np.uint8))
-    edge_command("tune", recipe_path, "--lose", 95, "-o", tmp_path / "strict.recipe")
+    verdicts = edge_command("inspect", recipe_path, parts_folder / "good", "--json").stdout.splitlines()
+    third_best = sorted(json.loads(verdict)["score"] for verdict in verdicts)[2]
+    save_recipe(read_recipe(recipe_path).with_threshold(third_best), tmp_path / "strict.recipe")
     strict = json.loads(edge_command("evaluate", tmp_path / "strict.recipe", data, "--json").stdout)
     [point] = [point for point in strict["curve"] if point["threshold"] == strict["threshold"]]
-    assert point["false_rejects"] == pytest.approx(strict["false_rejects"]["share"])
-    assert point["false_rejects"] > strict["curve"][-1]["false_rejects"] == pytest.approx(1 / 7)
+    assert point["false_rejects"] == pytest.approx(strict["false_rejects"]["share"]) == 4 / 7
+    assert strict["curve"][-1]["false_rejects"] == pytest.approx(1 / 7)
 
 
 def test_calibration_error_is_the_gap_between_claimed_and_right():

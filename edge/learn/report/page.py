@@ -15,7 +15,7 @@ THUMBNAIL_SIDE = 160
 _MOST_ROWS, _MOST_COLUMNS = 100, 40
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; max-width: 64em; margin: 2em auto; padding: 0 1em }
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; max-width: 70em; margin: 2em auto; padding: 0 1em }
 h1, p, figcaption { overflow-wrap: anywhere }
 h2 { margin-top: 1.8em; border-bottom: 1px solid #d5dae1 }
 summary { cursor: pointer; font-weight: 600; padding: .4em 0 }
