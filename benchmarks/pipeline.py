@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import cv2
@@ -76,6 +77,22 @@ def main(data):
     fastest = {stage: min(ms[stage, at] for at in range(len(ways))) for stage, ways in stages.items()}
     print("Libraries, ms:", ", ".join(f"{stage} {taken:.2f}" for stage, taken in fastest.items()))
     rows = [("`shape-glcm`, 13 MP", ms["ours"], sum(fastest.values()) / 6, "a sixth of the libraries' time")]
+
+    beans = read_classes(data / "coffee-beans" / "train")
+    start = time.perf_counter()
+    sorter = Inspector(teach_classifier(beans).recipe)
+    rows.append((f"teaching the default with {len(beans)} beans", 1000 * (time.perf_counter() - start), 20_000, ""))
+    parts = [example.picture.read() for example in read_classes(data / "coffee-beans" / "test")[::10]]
+    large = cv2.resize(parts[0], frame.shape[1::-1])
+    ms = median_ms(
+        {
+            "parts": lambda: [sorter.inspect(part) for part in parts],
+            "large": lambda: sorter.inspect(large),
+            "resize": stages["reduce"][0],
+        }
+    )
+    rows.append(("the default, a 400x400 bean", ms["parts"] / len(parts), 2, ""))
+    rows.append(("the default, 13 MP", ms["large"], ms["resize"], "`cv2.resize` to a fifth"))
 
     with tempfile.TemporaryDirectory() as scratch:
         save_recipe(default.recipe, recipe := Path(scratch, "leaves.recipe"))

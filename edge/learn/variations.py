@@ -1,5 +1,7 @@
 """The same part as the line might show it another time: turned, lit differently, on another belt."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -29,15 +31,16 @@ def on_belt(bgr: Array, mask: Array, colour: Array) -> Array:
 def varied(view: View, rng: np.random.Generator) -> Array:
     """One random variation of a view's pixels."""
     bgr = view.bgr
-    if view.mask is not None and rng.random() < 0.5:
-        bgr = on_belt(bgr, view.mask, rng.choice([20, 128, 235]) + rng.uniform(-20, 20, 3))
-    if view.mask is not None:
+    if view.mask is None:
+        bgr = turned(bgr, 90 * rng.integers(4) + rng.uniform(-45, 45) * (rng.random() < 0.6), rng.uniform(1, 1.25))
+    else:
+        if rng.random() < 0.6:
+            # Another belt moves the outline too: a shadow or a glare joins the part, or a dark edge is lost.
+            reach = 1 + 2 * round(rng.uniform(0, 0.04) * math.sqrt(cv2.countNonZero(view.mask)))
+            grow = cv2.dilate if rng.random() < 0.7 else cv2.erode
+            mask = grow(view.mask, np.ones((reach, reach), np.uint8))
+            bgr = on_belt(bgr, mask, rng.choice([25, 128, 230]) + rng.uniform(-25, 25, 3))
         height, width = bgr.shape[:2]
         matrix = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(0, 360), 1)
         bgr = cv2.warpAffine(bgr, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
-    else:
-        slenderness = max(bgr.shape[:2]) / min(bgr.shape[:2])
-        # A slender close-up that turned far would lose its subject.
-        tilt = rng.uniform(-45, 45) / slenderness**2 * rng.integers(2)
-        bgr = turned(bgr, 90 * rng.integers(4) + tilt, rng.uniform(1, 1.25))
-    return exposed(bgr, np.exp(rng.uniform(-0.3, 0.25)))
+    return exposed(bgr, np.exp(rng.uniform(-0.3, 0.3)))

@@ -12,11 +12,12 @@ from edge.kernels.barrier import barrier_distance
 from edge.vision.resample import resized, size_with_area
 from edge.vision.segmenters.base import Segmenter
 
-_AREA = 56 * 56
+_AREA = 68 * 68
 # Lightness, red against green, yellow against blue. Lightness counts for little, or shadows would join the part.
 _OPPONENTS = np.array([[0.1, 0.1, 0.1], [0, -1, 1], [-0.8, 0.4, 0.4]], np.float32)
 _CUT = 0.45  # of the way from the belt's barrier to the part's
 _STANDS_OUT = 7  # parts on belts measure 15 and more, close-ups 5 and less
+_VISIBLE = 2.5  # below this there is only the belt's own texture
 _SUBPIXEL_BITS = 4
 
 
@@ -39,10 +40,12 @@ class Belt(Segmenter, tag="belt", frozen=True):
         if self.present == "no":
             return None
         barriers, belt, part = _barriers(bgr)
+        mask = np.zeros(bgr.shape[:2], np.uint8)
+        if part < _VISIBLE * belt:
+            return mask
         inside: Array = (cv2.resize(barriers, None, fx=2, fy=2) > belt + _CUT * (part - belt)).view(np.uint8)
         inside = cv2.morphologyEx(inside, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
         outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        mask = np.zeros(bgr.shape[:2], np.uint8)
         if outlines:
             scale = np.divide(mask.shape, inside.shape)[::-1]
             outline = ((max(outlines, key=cv2.contourArea) + 0.5) * scale - 0.5) * 2**_SUBPIXEL_BITS
