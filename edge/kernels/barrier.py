@@ -12,7 +12,7 @@ _UNREACHED = np.float32(1e9)
 def barrier_distance(colours: Array, seeds: Array) -> Array:
     """float32 [h, w], for `colours` [h, w, 3] and bool `seeds` [h, w].
 
-    A path's barrier is the diagonal of the box that holds its colours. Four sweeps, one from each corner, give the
+    A path's barrier is the diagonal of the box that holds its colours. Three sweeps, from three corners, give the
     least barrier for paths that turn a few times, and an upper bound for a maze.
     """
     if colours.shape != (*seeds.shape, 3):
@@ -26,7 +26,7 @@ def barrier_distance(colours: Array, seeds: Array) -> Array:
 def _sweep(colours: Array, squared: Array) -> None:
     height, width = squared.shape
     highest, lowest = colours.copy(), colours.copy()
-    for step_y, step_x in ((1, 1), (-1, -1), (1, -1), (-1, 1)):
+    for step_y, step_x in ((1, 1), (-1, -1), (1, -1)):
         for row in range(height):
             y = row if step_y > 0 else height - 1 - row
             for column in range(width):

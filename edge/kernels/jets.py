@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy import uint64
 
 from edge.arrays import Array
 from edge.errors import EdgeError
@@ -31,7 +32,7 @@ def jets(planes: Array, rim: Array, stride: int) -> tuple[Array, Array]:
     planes, rim = np.ascontiguousarray(planes, _f), np.ascontiguousarray(rim, _f)
     smooth = cv2.GaussianBlur(planes, (3, 3), 0)
     raw_light, light = cv2.extractChannel(planes, 0), cv2.extractChannel(smooth, 0)
-    tensor = _window(_structure(raw_light, light), stride)
+    tensor = _window(_structure(raw_light, light).reshape(*rim.shape, 4), stride)
     return _describe(raw_light, light, smooth, _window(smooth, stride), tensor, rim, stride)
 
 
@@ -42,19 +43,23 @@ def _window(values: Array, stride: int) -> Array:
 
 @kernel
 def _structure(raw_light: Array, light: Array) -> Array:
-    """[h, w, 4]: the gradient's energy, its doubled angle as a vector, and the detail that smoothing took."""
+    """[h, 4 w], for each pixel: the gradient's energy, its doubled angle as a vector, and the detail that smoothing took."""
     height, width = light.shape
-    tensor = np.zeros((height, width, 4), _f)
+    tensor, dx, dy = np.empty((height, 4 * width), _f), np.zeros(width, _f), np.zeros(width, _f)
+    inner_dx, inner_dy = dx[1:], dy[1:]
     for y in range(height):
         above, here, below = light[max(y - 1, 0)], light[y], light[min(y + 1, height - 1)]
-        raw, out = raw_light[y], tensor[y]
         for x in range(width - 2):
-            dx = (above[x + 2] - above[x] + below[x + 2] - below[x] + _f(2) * (here[x + 2] - here[x])) * _f(0.125)
-            dy = (below[x] - above[x] + below[x + 2] - above[x + 2] + _f(2) * (below[x + 1] - above[x + 1])) * _f(0.125)
-            out[x + 1, 0] = dx * dx + dy * dy
-            out[x + 1, 1] = dx * dx - dy * dy
-            out[x + 1, 2] = _f(2) * dx * dy
-            out[x + 1, 3] = abs(raw[x + 1] - here[x + 1])
+            left, middle, right = uint64(x), uint64(x + 1), uint64(x + 2)
+            rising, falling = below[left] - above[right], below[right] - above[left]
+            inner_dx[x] = (falling - rising + _f(2) * (here[right] - here[left])) * _f(0.125)
+            inner_dy[x] = (falling + rising + _f(2) * (below[middle] - above[middle])) * _f(0.125)
+        raw, out = raw_light[y], tensor[y]
+        for x in range(width):
+            out[uint64(4 * x)] = dx[x] * dx[x] + dy[x] * dy[x]
+            out[uint64(4 * x + 1)] = dx[x] * dx[x] - dy[x] * dy[x]
+            out[uint64(4 * x + 2)] = _f(2) * dx[x] * dy[x]
+            out[uint64(4 * x + 3)] = abs(raw[x] - here[x])
     return tensor
 
 

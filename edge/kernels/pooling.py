@@ -9,6 +9,7 @@ from edge.errors import EdgeError
 from edge.kernels.jit import kernel
 
 _f = np.float32
+MOST_ROWS = 16  # descriptors are padded to this, so that loops over them unroll
 _BINS = 512
 _CHUNK = 256  # descriptors at a time, so that they stay in the first cache
 
@@ -23,8 +24,12 @@ class Pooled(NamedTuple):
 def pooled(descriptors: Array, centre: Array, spread: Array, words: Array) -> Pooled:
     """Moments and word statistics of `descriptors` [d, n], once `centre` [d] is taken off and `spread` divided out."""
     length, count = descriptors.shape
-    if not (centre.shape == spread.shape == words.shape[1:] == (length,) and count and len(words)):
-        raise EdgeError(f"descriptors are {[length, count]} and words {list(words.shape)}; give [d, n] and [k, d]")
+    if not (
+        centre.shape == spread.shape == words.shape[1:] == (length,) and length <= MOST_ROWS and count and len(words)
+    ):
+        raise EdgeError(
+            f"descriptors are {[length, count]} and words {list(words.shape)}; give [d, n], [k, d], d <= 16"
+        )
     return Pooled(*_pool(*(np.ascontiguousarray(array, _f) for array in (descriptors, centre, spread, words))))
 
 
@@ -36,15 +41,14 @@ def quantiles(rows: Array, shares: Array) -> Array:
 @kernel
 def _pool(descriptors: Array, centre: Array, spread: Array, words: Array) -> tuple[Array, Array, Array, Array]:
     length, count = descriptors.shape
-    padded = -(-length // 4) * 4  # rows of zeros, so that four can be taken at a time
-    chunk, weights = np.zeros((padded, _CHUNK), _f), np.zeros((len(words), padded), _f)
+    chunk, weights = np.zeros((MOST_ROWS, _CHUNK), _f), np.zeros((len(words), MOST_ROWS), _f)
     halves = np.zeros(len(words), _f)
     for word in range(len(words)):
         for row in range(length):
             weights[word, row] = words[word, row]
             halves[word] += _f(0.5) * words[word, row] * words[word, row]
     products, sums, shares = (
-        np.zeros((padded, padded), _f),
+        np.zeros((MOST_ROWS, MOST_ROWS), _f),
         np.zeros((len(words), length), _f),
         np.zeros(len(words), _f),
     )
@@ -91,22 +95,18 @@ def _add_products(chunk: Array, size: int, products: Array) -> None:
 
 @kernel
 def _find_nearest(chunk: Array, size: int, words: Array, halves: Array, nearest: Array) -> None:
-    closeness, best = np.empty(size, _f), np.empty(size, _f)
+    best = np.empty(size, _f)
     for i in range(size):
         best[i], nearest[i] = -np.inf, 0
     for word in range(len(words)):
+        weights, half = words[word], halves[word]
         for i in range(size):
-            closeness[i] = -halves[word]
-        for row in range(0, len(chunk), 4):
-            a, b, c, d = words[word, row], words[word, row + 1], words[word, row + 2], words[word, row + 3]
-            for i in range(size):
-                closeness[i] += (
-                    a * chunk[row, i] + b * chunk[row + 1, i] + c * chunk[row + 2, i] + d * chunk[row + 3, i]
-                )
-        for i in range(size):
-            closer = closeness[i] > best[i]
+            closeness = -half
+            for row in range(MOST_ROWS):
+                closeness += weights[row] * chunk[row, i]
+            closer = closeness > best[i]
             nearest[i] = np.int32(word) if closer else nearest[i]
-            best[i] = closeness[i] if closer else best[i]
+            best[i] = closeness if closer else best[i]
 
 
 @kernel

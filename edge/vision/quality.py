@@ -3,6 +3,7 @@
 import cv2
 
 from edge.arrays import Array
+from edge.kernels.reduce import reduce
 
 _GRID = 32
 _FLAT = 0.75  # grey levels; under this even a faint steel surface is gone
@@ -13,7 +14,7 @@ def contrast(bgr: Array) -> float:
     height, width = bgr.shape[:2]
     sampled = cv2.resize(bgr, (min(width, 4 * _GRID), min(height, 4 * _GRID)), interpolation=cv2.INTER_NEAREST)
     if min(height, width) >= 4 * _GRID:
-        sampled = cv2.resize(sampled, (_GRID, _GRID), interpolation=cv2.INTER_AREA)
+        sampled = reduce(sampled, 4)
     return float(cv2.meanStdDev(sampled)[1].max())
 
 

@@ -19,13 +19,15 @@ class Outline(FeatureSet, tag="outline", frozen=True):
     """Size in the input's pixels, dents, and the outline's harmonics; for a close-up, the picture's size alone."""
 
     def describe(self, view: View) -> Array:
-        outlines = [] if view.mask is None else cv2.findContours(view.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-        outline = max(outlines, key=len, default=None)
+        outlines = (
+            [] if view.mask is None else cv2.findContours(view.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        )
+        outline = max(outlines, key=cv2.contourArea, default=None)
         moments = {"m00": 0.0} if outline is None else cv2.moments(outline)
         area = moments["m00"]
         if outline is None or area < 4:
             width, length = sorted(view.bgr.shape[:2])
-            return np.r_[_sizes(length * width, length, width, view.shrink), np.zeros(len(_FORMS))]
+            return np.append(_sizes(length * width, length, width, view.shrink), np.zeros(len(_FORMS)))
 
         mean = (moments["mu20"] + moments["mu02"]) / 2 / area
         spread = math.hypot((moments["mu20"] - moments["mu02"]) / 2, moments["mu11"]) / area
@@ -33,8 +35,8 @@ class Outline(FeatureSet, tag="outline", frozen=True):
         dents = 1 - area / cv2.contourArea(cv2.convexHull(outline))
         unlike_ellipse = 1 - area / (math.pi / 4 * long_axis * short_axis)
         # The floors are what the pixel grid alone does to a smooth outline.
-        forms = np.log(np.r_[max(dents, 0) + 0.01, max(unlike_ellipse, 0) + 0.002, _harmonics(outline) + 0.002])
-        return np.r_[_sizes(area, long_axis, short_axis, view.shrink), forms]
+        forms = np.log([max(dents, 0) + 0.01, max(unlike_ellipse, 0) + 0.002, *(_harmonics(outline) + 0.002)])
+        return np.append(_sizes(area, long_axis, short_axis, view.shrink), forms)
 
     def columns(self) -> list[str]:
         return _SIZES + _FORMS
@@ -46,8 +48,8 @@ def _sizes(area: float, length: float, width: float, shrink: float) -> Array:
 
 def _harmonics(outline: Array) -> Array:
     """The strength of each band against the circle's, whichever way the part is turned or flipped."""
-    points = outline[:, 0, 0] + 1j * outline[:, 0, 1]
-    along = np.r_[0, np.cumsum(np.abs(np.diff(points)))]
+    points = np.append(outline, outline[0]).astype(float).view(complex)
+    along = np.cumsum(np.abs(np.diff(points, prepend=points[0])))
     power = np.abs(np.fft.fft(np.interp(np.arange(_POINTS) * (along[-1] / _POINTS), along, points))) ** 2
     both_ways = power[1 : _BANDS[-1]] + power[: -_BANDS[-1] : -1]
     return np.sqrt(np.add.reduceat(both_ways, np.subtract(_BANDS[:-1], 1)) / both_ways[0])

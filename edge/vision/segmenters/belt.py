@@ -12,7 +12,7 @@ from edge.kernels.barrier import barrier_distance
 from edge.vision.resample import resized, size_with_area
 from edge.vision.segmenters.base import Segmenter
 
-_AREA = 68 * 68
+_AREA = 64 * 64
 # Lightness, red against green, yellow against blue. Lightness counts for little, or shadows would join the part.
 _OPPONENTS = np.array([[0.1, 0.1, 0.1], [0, -1, 1], [-0.8, 0.4, 0.4]], np.float32)
 _CUT = 0.45  # of the way from the belt's barrier to the part's
