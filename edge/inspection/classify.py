@@ -29,7 +29,8 @@ class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=Tr
     def judge(self, picture: Picture) -> Verdict:
         view = self.method.view(*self.method.read(picture))
         vector = self.method.describe(view)[None]
-        probabilities = softmax(self.method.classifier.scores(vector)[0] * self.sharpness)
+        scores = self.method.classifier.scores(vector)[0]
+        probabilities = softmax(scores * self.sharpness)
         best = int(probabilities.argmax())
         strangeness = float(self.likenesses[best].strangeness(vector)[0])
         if not np.isfinite(probabilities.sum() + strangeness):
@@ -40,7 +41,7 @@ class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=Tr
         outcome: Outcome = "unsure"
         if contrast(view.bgr) < self.blank_below:
             reason = "the picture is blank: check the light and the lens"
-        elif strangeness > 1:
+        elif strangeness > 1 or not self.method.classifier.recognises(scores):
             reason = f"not like anything taught (nearest: {label})"
         elif score <= self.threshold and self.passing:
             outcome, reason = "pass", None

@@ -7,12 +7,20 @@ from msgspec import structs
 
 from edge.errors import WrongCallError
 from edge.inspection.method import Method
+from edge.inspection.setting import Setting
 from edge.models import CLASSIFIERS
 from edge.models.discriminant import Discriminant
+from edge.models.matching import Matching
 from edge.models.neighbours import Neighbours
-from edge.steps import Setting, Step
+from edge.models.support_vectors import SupportVectors
+from edge.models.verification import Verification
+from edge.steps import Step
 from edge.vision.features import FEATURE_SETS
+from edge.vision.features.brightness import Histogram
 from edge.vision.features.cooccurrence import GlcmStatistics, RawGlcm
+from edge.vision.features.covariance import Covariance, GaborCovariance
+from edge.vision.features.gabor import Gabor
+from edge.vision.features.hsv import Hsv
 from edge.vision.features.outline import Outline
 from edge.vision.features.shape import Shape
 from edge.vision.features.surface import Surface
@@ -20,9 +28,11 @@ from edge.vision.segmenters import SEGMENTERS
 from edge.vision.segmenters.base import Whole
 from edge.vision.segmenters.belt import Belt
 from edge.vision.segmenters.clusters import KMeans
+from edge.vision.segmenters.threshold import Threshold
 
 _FOUR_STATISTICS = ("contrast", "correlation", "energy", "homogeneity")
 _SIX_FEATURES = (Shape(), GlcmStatistics(levels=8, angles=(0,), outside="black", statistics=_FOUR_STATISTICS))  # type: ignore[arg-type]
+_BATIK_FEATURES = (GlcmStatistics(levels=8, statistics=_FOUR_STATISTICS, averaged=True),)  # type: ignore[arg-type]
 
 METHODS = {
     method.name: method
@@ -36,7 +46,31 @@ METHODS = {
             variations=8,
         ),
         Method(name="shape-glcm", segment=KMeans(), features=_SIX_FEATURES, classifier=Neighbours()),
+        Method(name="shape-glcm-threshold", segment=Threshold(), features=_SIX_FEATURES, classifier=Neighbours()),
         Method(name="raw-glcm", segment=Whole(), features=(RawGlcm(),), classifier=Neighbours()),
+        Method(name="glcm-stats", segment=Whole(), features=(GlcmStatistics(),), classifier=Neighbours(scale=True)),
+        Method(name="gabor", segment=Whole(), features=(Gabor(),), classifier=Neighbours(scale=True, svd=16)),
+        Method(
+            name="gabor-covariance",
+            segment=Whole(),
+            features=(GaborCovariance(),),
+            classifier=Neighbours(metric="forstner"),
+        ),
+        Method(name="verification", segment=Whole(), features=(GlcmStatistics(),), classifier=Verification(scale=True)),
+        Method(
+            name="glcm-selected",
+            segment=Whole(),
+            features=_BATIK_FEATURES,
+            classifier=Neighbours(select="entropy", scale=True),
+        ),
+        Method(
+            name="histogram",
+            white="auto",
+            segment=Belt(),
+            features=(Histogram(),),
+            classifier=SupportVectors(scale=False),
+        ),
+        Method(name="hsv", white="auto", segment=Belt(), features=(Hsv(),), classifier=SupportVectors()),
     )
 }
 
@@ -94,7 +128,22 @@ def _with_settings(method: Method, given: Sequence[tuple[str, str]]) -> Method:
 
     segment, *features, classifier = map(changed, method.steps)
     result: Method = structs.replace(changed(method), segment=segment, features=tuple(features), classifier=classifier)
+    _require_workable(result)
     return result
+
+
+def _require_workable(method: Method) -> None:
+    classifier, (first, *others) = method.classifier, method.features
+    if (
+        isinstance(classifier, Matching)
+        and classifier.metric == "forstner"
+        and (others or not isinstance(first, Covariance))
+    ):
+        covariances = ", ".join(name for name, kind in FEATURE_SETS.items() if issubclass(kind, Covariance))
+        raise WrongCallError(
+            f"{classifier.name}.metric is forstner, which compares one covariance matrix; "
+            f"give --features one of {covariances}, or --set {classifier.name}.metric=euclidean"
+        )
 
 
 def _setting(method: Method, key: str) -> Setting:

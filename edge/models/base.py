@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from edge.arrays import Array
+from edge.kernels.distances import euclidean
 from edge.steps import Step
 
 
@@ -63,6 +64,14 @@ class Classifier(Step, frozen=True):
     def embedded(self, vectors: Array) -> Array:
         """The vectors in the space where this classifier measures distance."""
         return vectors
+
+    def distances(self, points: Array, others: Array) -> Array:
+        """[len(points), len(others)], between embedded vectors."""
+        return euclidean(points, others)
+
+    def recognises(self, scores: Array) -> bool:
+        """Whether one vector's scores speak for any class at all."""
+        return True
 
 
 def squared_distances(vectors: Array, others: Array) -> Array:

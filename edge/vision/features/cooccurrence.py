@@ -15,31 +15,35 @@ Statistic = Literal["contrast", "correlation", "energy", "entropy", "homogeneity
 _DIRECTIONS = {0: (0, 1), 45: (-1, 1), 90: (-1, 0), 135: (-1, -1)}
 
 
-class _Cooccurrence(FeatureSet, frozen=True):
+class Cooccurrence(FeatureSet, frozen=True):
     levels: Annotated[int, Meta(ge=2, le=256)] = 16
     distance: Annotated[int, Meta(ge=1, le=256)] = 1
     angles: Annotated[tuple[Angle, ...], Meta(min_length=1, max_length=4)] = (0, 45, 90, 135)
     outside: Literal["ignore", "black"] = "ignore"  # what becomes of the pixels that the segmenter left out
 
-    def counts(self, view: View) -> Array:
-        offsets = [(dy * self.distance, dx * self.distance) for dy, dx in map(_DIRECTIONS.__getitem__, self.angles)]
+    def counts(self, view: View, multiple: int = 1) -> Array:
+        distance = self.distance * multiple
+        offsets = [(dy * distance, dx * distance) for dy, dx in map(_DIRECTIONS.__getitem__, self.angles)]
         if view.mask is not None and self.outside == "black":
             return glcm(view.grey * view.mask, self.levels, offsets)
         return glcm(view.grey, self.levels, offsets, view.mask)
 
+    def shares(self, view: View, multiple: int = 1) -> Array:
+        counts = self.counts(view, multiple)
+        return counts / np.maximum(counts.sum(axis=(1, 2), keepdims=True), 1)
 
-class RawGlcm(_Cooccurrence, tag="raw-glcm", frozen=True):
+
+class RawGlcm(Cooccurrence, tag="raw-glcm", frozen=True):
     """The normalised matrices themselves, one for each angle."""
 
     def describe(self, view: View) -> Array:
-        counts = self.counts(view)
-        return (counts / np.maximum(counts.sum(axis=(1, 2), keepdims=True), 1)).ravel()
+        return self.shares(view).ravel()
 
     def columns(self) -> list[str]:
         return [f"glcm{angle}_{i}_{j}" for angle in self.angles for i, j in np.ndindex(self.levels, self.levels)]
 
 
-class GlcmStatistics(_Cooccurrence, tag="glcm-stats", frozen=True):
+class GlcmStatistics(Cooccurrence, tag="glcm-stats", frozen=True):
     """Statistics of each angle's matrix, or their means over the angles."""
 
     statistics: Annotated[tuple[Statistic, ...], Meta(min_length=1, max_length=5)] = STATISTICS  # type: ignore[assignment]

@@ -4,6 +4,7 @@ from edge.steps import by_name
 from edge.vision.segmenters.base import Whole
 from edge.vision.segmenters.belt import Belt
 from edge.vision.segmenters.clusters import KMeans
+from edge.vision.segmenters.threshold import Threshold
 
-AnySegmenter = Whole | Belt | KMeans
+AnySegmenter = Whole | Belt | KMeans | Threshold
 SEGMENTERS = by_name(AnySegmenter)

@@ -1,0 +1,60 @@
+"""`edge methods`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from edge.cli.printing import say
+
+if TYPE_CHECKING:
+    from edge.inspection.method import Method
+    from edge.inspection.setting import Setting
+    from edge.steps import Step
+
+
+@click.command()
+@click.argument("name", required=False)
+def methods(name: str | None) -> None:
+    """List the methods, their steps and every setting with its default; with NAME, that method's settings."""
+    from edge.inspection.method import Method
+    from edge.inspection.methods import METHODS, named_method
+    from edge.inspection.setting import Setting
+    from edge.models import CLASSIFIERS
+    from edge.vision.features import FEATURE_SETS
+    from edge.vision.segmenters import SEGMENTERS
+
+    if name is not None:
+        say(f"{name}: {_pipeline(named_method(name))}")
+        _list(named_method(name).settings(), "  ")
+        return
+    say("Methods (--method): segmenter > features > classifier, and the settings that are not the defaults below")
+    for method in METHODS.values():
+        say(f"  {method.name:<22}{_pipeline(method)}")
+        if changed := [f"{each.key}={each.text}" for each in method.settings() if not each.is_default]:
+            say(f"  {'':<22}  {' '.join(changed)}")
+    click.echo("\nSettings of every method (--set KEY=VALUE)")
+    _list(Setting.all_of(Method(name="", segment=method.segment, features=(), classifier=method.classifier)), "  ")
+    tables = {
+        "Segmenters (--segment)": SEGMENTERS,
+        "Feature sets (--features)": FEATURE_SETS,
+        "Classifiers (--classifier)": CLASSIFIERS,
+    }
+    for title, table in tables.items():
+        click.echo(f"\n{title}")
+        for step in (kind() for kind in table.values()):
+            say(f"  {step.name}: {_summary(step)}")
+            _list(Setting.all_of(step), "    ")
+
+
+def _pipeline(method: "Method") -> str:
+    return f"{method.segment.name} > {','.join(each.name for each in method.features)} > {method.classifier.name}"
+
+
+def _summary(step: "Step") -> str:
+    return (type(step).__doc__ or "").partition("\n")[0]
+
+
+def _list(settings: Sequence["Setting"], indent: str) -> None:
+    for setting in settings:
+        say(f"{f'{indent}{setting.key}={setting.text}':<42}  {setting.allowed}")
