@@ -76,7 +76,7 @@ def tabulate(
         view, rng = adapted.view(*pixels), np.random.default_rng(index)
         views = [view, *(adapted.view(varied(view, rng), view.shrink) for _ in range(variations))]
         vectors = [adapted.describe(each) for each in views]
-        return _Described(vectors, contrast(view.bgr), signature(view.bgr) if groups is None else None)
+        return _Described(vectors, contrast(view.bgr), signature(pixels[0]) if groups is None else None)
 
     sample = worked(read, examples[:: -(-len(examples) // _SAMPLE)], "Looking at the pictures", progress)
     if not (readable := [pixels for pixels in sample if not isinstance(pixels, EdgeError)]):

@@ -29,7 +29,7 @@ FOLDS = 5
 MAX_CLASSES = 500
 _LEAST_PICTURES = 3
 # The shares of ordinary parts that are `unsure`. A passing class is held tighter: it alone lets a stranger through.
-_DOUBTED_PASSING, _DOUBTED_FAILING = 0.025, 0.01
+_DOUBTED_PASSING, _DOUBTED_FAILING = 0.02, 0.005
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ def teach_classifier(
     )
     taught_on = TaughtOn.now(Counter(example.label for example in table.examples), {"balanced_accuracy": accuracy})
     probabilities = softmax(scores * model.sharpness)
-    recipe = Recipe(model=model, taught_on=taught_on, tradeoff=_tradeoff(table, probabilities, passes))
+    recognised = np.array([classifier.recognises(each) for each in scores])
+    recipe = Recipe(model=model, taught_on=taught_on, tradeoff=_tradeoff(table, probabilities, recognised, passes))
     return Taught(tuned(recipe, aim) if aim else recipe, accuracy, table.unreadable, advice(table, probabilities))
 
 
@@ -105,11 +106,12 @@ def _require_enough(counts: dict[str, int], what: str) -> None:
             raise EdgeError(f"class {name} has too few {what} ({count}); give {_LEAST_PICTURES} at least, better 20")
 
 
-def _tradeoff(table: Table, probabilities: Array, passing: Sequence[str]) -> Tradeoff | None:
+def _tradeoff(table: Table, probabilities: Array, recognised: Array, passing: Sequence[str]) -> Tradeoff | None:
     if not passing:
         return None
     failing = np.array([name not in passing for name in table.classes])
-    scores, bad = np.minimum(probabilities @ failing, 1), failing[table.rows.labels[: len(probabilities)]]
+    scores = np.where(recognised, np.minimum(probabilities @ failing, 1), np.inf)
+    bad = failing[table.rows.labels[: len(scores)]]
     # Copies would make the evidence look stronger than it is.
     _, different = np.unique(2 * table.rows.groups[: len(bad)] + bad, return_index=True)
     scores, bad = scores[different], bad[different]

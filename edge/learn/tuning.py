@@ -1,6 +1,7 @@
 """Setting a recipe's threshold in the user's terms, and saying what that costs."""
 
 import math
+import sys
 
 from msgspec import structs
 
@@ -30,7 +31,7 @@ def expected_cost(recipe: Recipe) -> list[str]:
         return []
     point = tradeoff.at(recipe.model.threshold, recipe.aim.incoming)
     lost = percent(point.false_rejects, wilson(point.false_rejects, tradeoff.good_count))
-    unsure = f", counting about {tradeoff.unsure:.1%} as unsure" if tradeoff.unsure else ""
+    unsure = f", counting about {floor:.1%} as unsure" if (floor := _always_lost(tradeoff)) else ""
     lines = [f"At threshold {point.threshold:.3g}, expect to lose {lost} of good parts{unsure}"]
     if point.escapes is not None:
         interval, incoming = wilson(point.escapes, tradeoff.bad_count), tradeoff.incoming(recipe.aim.incoming)
@@ -52,8 +53,8 @@ def doubts(recipe: Recipe) -> list[str]:
     point = tradeoff.at(recipe.model.threshold, aim.incoming)
     if aim.lose is not None:
         asked = f"a loss of {100 * aim.lose:g}%"
-        if aim.lose <= tradeoff.unsure:
-            return [f"{asked} is out of reach: about {tradeoff.unsure:.1%} are unsure at any threshold; allow more"]
+        if aim.lose <= (floor := _always_lost(tradeoff)) + 1e-9:
+            return [f"{asked} is out of reach: about {floor:.1%} are unsure at any threshold; allow more"]
         return _too_few(tradeoff.good_count, "good", 1 - (1 - aim.lose) / (1 - tradeoff.unsure), asked)
     if aim.purity is None:
         return []
@@ -63,6 +64,10 @@ def doubts(recipe: Recipe) -> list[str]:
     incoming = tradeoff.incoming(aim.incoming)
     allowed_escapes = (1 / aim.purity - 1) * (1 / incoming - 1) * (1 - point.false_rejects)
     return _too_few(tradeoff.bad_count, "bad", allowed_escapes, asked)
+
+
+def _always_lost(tradeoff: Tradeoff) -> float:
+    return tradeoff.at(sys.float_info.max).false_rejects
 
 
 def _too_few(count: int, kind: str, allowed_share: float, asked: str) -> list[str]:

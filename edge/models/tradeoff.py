@@ -58,8 +58,7 @@ class Tradeoff(Struct, kw_only=True, frozen=True):
     def curve(self, threshold: float, incoming: float | None = None) -> list[Point]:
         """A few points from strict to lenient, `threshold` among them."""
         losses = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
-        cuts = self._cuts()
-        passable = self.good[np.isfinite(self.good)]
+        cuts, passable = self._cuts(), self._passable()
         scores = [passable[math.ceil((1 - loss) * len(passable)) - 1] for loss in losses if len(passable)]
         chosen = {threshold, *(float(cuts[np.searchsorted(cuts, score)]) for score in scores)}
         return [self.at(each, incoming) for each in sorted(chosen)]
@@ -69,18 +68,22 @@ class Tradeoff(Struct, kw_only=True, frozen=True):
         if aim.lose is not None:
             # A new part is as likely to fall in any of the n + 1 gaps between n scores.
             rank = math.ceil((len(self.good) + 1) * (1 - aim.lose) / (1 - self.unsure) - 1e-9)
-            return float(self.good[min(max(rank, 1), len(self.good)) - 1])
+            passable = self._passable()
+            return float(passable[min(max(rank, 1), len(passable)) - 1] if len(passable) else self._cuts()[0])
         if not self.bad_count:
             raise WrongCallError("--purity needs bad parts to judge by, and none were taught; use --lose")
         points = [self.at(float(cut), aim.incoming) for cut in self._cuts()]
         # Of equal points `max` keeps the first, which is the strictest.
         return max(points, key=lambda point: (min(point.purity or 0, aim.purity or 0), -point.false_rejects)).threshold
 
+    def _passable(self) -> Array:
+        return self.good[np.isfinite(self.good)]
+
     def _cuts(self) -> Array:
         """A threshold just above each score: half-way to the next."""
         scores = np.unique(np.concatenate([self.good, self.bad]))
         scores = scores[np.isfinite(scores)]
-        return np.concatenate([(scores[:-1] + scores[1:]) / 2, scores[-1:]])
+        return np.concatenate([(scores[:-1] + scores[1:]) / 2, scores[-1:]]) if len(scores) else np.zeros(1)
 
 
 def purity(escapes: float, false_rejects: float, incoming: float) -> float | None:

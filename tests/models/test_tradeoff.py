@@ -46,4 +46,5 @@ def test_a_million_scores_are_kept_in_a_few_thousand():
 def test_no_threshold_passes_a_part_that_scores_infinity():
     curve = Tradeoff.of(np.array([0.1, np.inf]), np.array([np.inf])).curve(0.5)
     assert [(point.escapes, point.false_rejects) for point in curve] == [(0, 0.5), (0, 0.5)]
+    assert Tradeoff.of(np.array([0.1, np.inf])).threshold_for(Aim(lose=0.01)) == 0.1
     assert Tradeoff.of(np.array([np.inf])).curve(0.5) == [Point(0.5, None, 1, None)]
