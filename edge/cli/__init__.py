@@ -11,7 +11,19 @@ import click
 
 from edge.errors import EdgeError, WrongCallError
 
-_COMMANDS = ("demo", "train", "inspect", "evaluate", "run", "watch")
+_COMMANDS = (
+    "demo",
+    "train",
+    "inspect",
+    "evaluate",
+    "tune",
+    "compare",
+    "similar",
+    "features",
+    "methods",
+    "run",
+    "watch",
+)
 
 
 class _Edge(click.Group):

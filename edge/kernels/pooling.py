@@ -62,10 +62,10 @@ def _pool(descriptors: Array, centre: Array, spread: Array, words: Array) -> tup
         _add_products(chunk, size, products)
         _find_nearest(chunk, size, weights, halves, nearest)
         for i in range(size):
-            word = np.uint32(nearest[i])
-            shares[word] += 1
+            own = np.uint32(nearest[i])
+            shares[own] += 1
             for row in range(length):
-                sums[word, row] += chunk[row, i]
+                sums[own, row] += chunk[row, i]
 
     mean, covariance = np.zeros(length, _f), np.empty((length, length), _f)
     for word in range(len(words)):

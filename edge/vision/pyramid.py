@@ -32,7 +32,7 @@ def pyramid(view: View, side: int) -> Pyramid:
 
 def _whole(bgr: Array, side: int) -> tuple[Array, Array]:
     size = size_with_area(bgr.shape, side * side, _LEAST_SIDE)
-    across, down = ((np.arange(1 - count, count, 2, np.float32) / count) ** 2 / 2 for count in size)
+    across, down = ((np.arange(1 - count, count, 2, dtype=np.float32) / count) ** 2 / 2 for count in size)
     return resized(bgr, size), np.sqrt(across + down[:, None])
 
 

@@ -16,7 +16,6 @@ from edge.vision.view import View
 
 _STRIDES = (2, 2, 1, 1)
 _PAIRS = np.tril_indices(len(MAPS))
-_DIAGONAL = np.diag_indices(len(MAPS))
 _COVARIANCE_FLOOR = 0.003 * np.eye(len(MAPS), dtype=np.float32)
 _COLOUR_SHARES = np.array([0.005, 0.02, 0.08, 0.25, 0.75, 0.92, 0.98, 0.995])
 _TAIL_SHARES = np.array([0.01, 0.1, 0.9, 0.99])
@@ -53,7 +52,7 @@ class Surface(FeatureSet, tag="surface", frozen=True):
         pools = [pooled(maps, self.mean_, self.spread_, self.words_) for maps, _ in levels]
         means, covariances, shares, residuals = map(np.array, zip(*pools, strict=True))
         covariances += _COVARIANCE_FLOOR
-        moments = np.hstack([means, np.log(covariances[:, *_DIAGONAL]) / 2])
+        moments = np.hstack([means, np.log(covariances.diagonal(axis1=1, axis2=2)) / 2])
         strengths, axes = np.linalg.eigh(covariances)
         logarithms = (axes * np.log(np.abs(strengths))[:, None] @ axes.transpose(0, 2, 1))[:, *_PAIRS]
         at_each_level = (moments, tails, patterns, logarithms, np.sqrt(shares))
