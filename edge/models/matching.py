@@ -41,7 +41,7 @@ class Matching(Prepared, frozen=True):
             learned |= {
                 "templates_": templates,
                 "whitening_": whitening,
-                "inverse_roots_": matrices_of(rows.vectors, -0.5),
+                "inverse_roots_": matrices_of(rows.vectors, -0.5).astype(np.float32),
             }
         return structs.replace(self, **learned)
 
