@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pyriemann.geometry.distance import distance_riemann
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import entropy
 from sklearn.decomposition import PCA
@@ -21,6 +20,11 @@ from edge.models.network import Network
 from edge.models.prepared import entropies, informative
 from edge.models.support_vectors import SupportVectors
 from edge.models.verification import Verification
+
+try:
+    from pyriemann.geometry.distance import distance_riemann
+except ImportError:  # its place in the releases that run on numpy 1.24
+    from pyriemann.utils.distance import distance_riemann
 
 
 def rows_of(vectors, labels):
