@@ -25,8 +25,8 @@ def overlay(picture: Picture, verdict: Verdict, mask: Array | None = None) -> Ar
         canvas = outlined(canvas, mask, colour)
 
     banner = np.full((34 if verdict.reason is None else 56, max(canvas.shape[1], _SHORTEST), 3), colour, np.uint8)
-    _write(banner, f"{verdict.outcome.upper()}  {verdict.label} {verdict.confidence:.0%}", (8, 24), 0.7)
-    _write(banner, verdict.reason or "", (8, 47), 0.5)
+    write_text(banner, f"{verdict.outcome.upper()}  {verdict.label} {verdict.confidence:.0%}", (8, 24), 0.7)
+    write_text(banner, verdict.reason or "", (8, 47), 0.5)
     margin = banner.shape[1] - canvas.shape[1]
     return np.vstack([banner, np.pad(canvas, ((0, 0), (margin // 2, margin - margin // 2), (0, 0)))])
 
@@ -38,7 +38,7 @@ def outlined(bgr: Array, mask: Array, colour: tuple[int, int, int]) -> Array:
     return cv2.drawContours(edged, outlines, -1, colour, 2)
 
 
-def _write(canvas: Array, text: str, at: tuple[int, int], scale: float) -> None:
+def write_text(canvas: Array, text: str, at: tuple[int, int], scale: float) -> None:
     # OpenCV 4's fonts have ASCII alone, so letters lose their accents.
     plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
     cv2.putText(canvas, plain, at, _FONT, scale, _WHITE, 1, cv2.LINE_AA)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.vision.overlay import _write
+from edge.vision.overlay import write_text
 
 _SIDE, _GAP, _TEXT_HEIGHT, _TEXT_LINES = 144, 8, 16, 3
 _LETTERS = 20  # that fit under a picture
@@ -39,5 +39,5 @@ def _drawn(tile: Tile, cell: Array) -> Array:
     for line, text in enumerate(tile.caption, 1):
         # File names mostly differ at their ends.
         short = text if len(text) <= _LETTERS else f"{text[:6]}..{text[8 - _LETTERS :]}"
-        _write(cell, short, (_GAP, _GAP + _SIDE + line * _TEXT_HEIGHT), 0.4)
+        write_text(cell, short, (_GAP, _GAP + _SIDE + line * _TEXT_HEIGHT), 0.4)
     return cell
