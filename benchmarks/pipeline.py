@@ -71,7 +71,7 @@ def main(data):
     paper, default = (
         Inspector(teach_classifier(leaves, method=METHODS[name]).recipe) for name in ("shape-glcm", "default")
     )
-    stages = library_shape_glcm(frame, paper.recipe.model.method.classifier.vectors_)
+    stages = library_shape_glcm(frame, paper.recipe.model.samples.points)
     calls = {(stage, at): call for stage, ways in stages.items() for at, call in enumerate(ways)}
     ms = median_ms({"ours": lambda: paper.inspect(frame), **calls})
     fastest = {stage: min(ms[stage, at] for at in range(len(ways))) for stage, ways in stages.items()}

@@ -15,6 +15,9 @@ class Defect(Struct, kw_only=True):
     label: str
     confidence: float
     box: Box
+    outline: list[tuple[int, int]] = []  # x and y of its corners
+    length_px: float | UnsetType = UNSET
+    area_px: int | UnsetType = UNSET
     length_mm: float | UnsetType = UNSET
     area_mm2: float | UnsetType = UNSET
 

@@ -1,34 +1,57 @@
 """A verdict drawn on its picture."""
 
 import unicodedata
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.messages import Verdict
+from edge.messages import Defect, Verdict
 from edge.picture import Picture
 
+Heat = Callable[[tuple[int, int]], Array]  # for a width and a height, a float32 map from 0 to 1
 _LONGEST, _SHORTEST = 1600, 480
 _COLOURS = {"pass": (60, 140, 20), "reject": (40, 40, 200), "unsure": (0, 125, 200), "error": (90, 90, 90)}
 _WHITE = (255, 255, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def overlay(picture: Picture, verdict: Verdict, mask: Array | None = None) -> Array:
-    """The picture at a size to look at, with `mask` (of any size) outlined, under a banner with the verdict."""
+def overlay(picture: Picture, verdict: Verdict, mask: Array | None = None, heat: Heat | None = None) -> Array:
+    """The picture at a size to look at, under a banner with the verdict.
+
+    Its defects are outlined and named, as is `mask` (of any size), and it is tinted by `heat`.
+    """
     longest = max(picture.size)
     shrink = longest / _SHORTEST if longest < _SHORTEST else picture.shrink_to(_LONGEST)
     canvas = picture.read(shrink).copy()
     colour = _COLOURS[verdict.outcome]
     if mask is not None:
         canvas = outlined(canvas, mask, colour)
+    if heat is not None:
+        shares = heat((canvas.shape[1], canvas.shape[0])).clip(0, 1)
+        tint = cv2.applyColorMap((255 * shares).astype(np.uint8), cv2.COLORMAP_TURBO)
+        canvas = cv2.blendLinear(tint, canvas, 0.6 * shares, 1 - 0.6 * shares)
+    for defect in verdict.defects:
+        _draw_defect(canvas, defect, shrink)
 
     banner = np.full((34 if verdict.reason is None else 56, max(canvas.shape[1], _SHORTEST), 3), colour, np.uint8)
     write_text(banner, f"{verdict.outcome.upper()}  {verdict.label} {verdict.confidence:.0%}", (8, 24), 0.7)
     write_text(banner, verdict.reason or "", (8, 47), 0.5)
     margin = banner.shape[1] - canvas.shape[1]
     return np.vstack([banner, np.pad(canvas, ((0, 0), (margin // 2, margin - margin // 2), (0, 0)))])
+
+
+def _draw_defect(canvas: Array, defect: Defect, shrink: float) -> None:
+    corners = [np.rint(np.divide(defect.outline, shrink)).astype(np.int32)]
+    for colour, thickness in ((_WHITE, 3), (_COLOURS["reject"], 1)):
+        cv2.polylines(canvas, corners, True, colour, thickness, cv2.LINE_AA)
+    text = f"{defect.label} {defect.confidence:.0%}"
+    width = cv2.getTextSize(text, _FONT, 0.45, 1)[0][0] + 6
+    x, y, _, height = (round(value / shrink) for value in defect.box)
+    x, y = max(0, min(x, canvas.shape[1] - width)), y - 20 if y >= 20 else min(y + height + 3, len(canvas) - 17)
+    cv2.rectangle(canvas, (x, y), (x + width, y + 17), _COLOURS["reject"], -1)
+    write_text(canvas, text, (x + 3, y + 13), 0.45)
 
 
 def outlined(bgr: Array, mask: Array, colour: tuple[int, int, int]) -> Array:
