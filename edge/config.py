@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from edge.errors import WrongCallError
-from edge.files import printable
+from edge.files import printable, starter_for
 
 DEVICE_SOURCES = ("sim",)  # every other source is a path
 _Section = TypeVar("_Section", bound=Struct)
@@ -70,7 +70,8 @@ def load_config(path: str | Path) -> Config:
         config = _filled(Config(), {"version": 1} | table, "")
     except WrongCallError as error:
         raise WrongCallError(f"{name}: {error}") from None
-    paths = {"recipe": config.station.recipe}
+    recipe = config.station.recipe
+    paths = {"recipe": recipe and str(starter_for(recipe, Path(path).parent) or recipe)}
     if config.station.source not in DEVICE_SOURCES:
         paths["source"] = config.station.source
     anchored = {key: _anchored(value, Path(path).parent) for key, value in paths.items() if value}

@@ -11,6 +11,7 @@ PICTURE_SUFFIXES = frozenset(
     {".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpe", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
     | {".avif", ".pgm", ".ppm"}
 )
+STARTERS = Path(__file__).with_name("recipes")
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
 
@@ -44,6 +45,11 @@ def _walk(folder: str, ancestors: frozenset[Path]) -> Iterator[str]:
             yield from _walk(entry.path, ancestors | {real})
         else:
             yield entry.path
+
+
+def starter_for(path: str | Path, folder: Path = Path()) -> Path | None:
+    """The file of the recipe that comes with edge under this name, unless `folder` has a file called so."""
+    return STARTERS / f"{path}.recipe" if str(path) in ("softwood",) and not (folder / path).is_file() else None
 
 
 def printable(path: str | Path) -> str:

@@ -11,18 +11,18 @@ def demo(boards: int) -> None:
 
     from edge.bus.publisher import Publisher
     from edge.cli.printing import verdict_line
-    from edge.demo import TEACHING_BOARDS, run_line, summary, teach
+    from edge.demo import run_line, summary, teach
     from edge.inspection.inspector import Inspector
 
     taught = teach()
-    click.echo(
-        f"Taught on {TEACHING_BOARDS} boards: balanced accuracy {taught.balanced_accuracy:.2f}, cross-validated."
-    )
+    click.echo("\n".join(taught.summary))
     publisher = Publisher("tcp://127.0.0.1:*")
-    click.echo(f"The station publishes on {publisher.endpoint}. A subscriber hears:\n\nboard  truth  verdict")
+    click.echo(
+        f"The station publishes on {publisher.endpoint}. A subscriber hears:\n\nboard  truth              verdict"
+    )
     judged = []
     for one in run_line(Inspector(taught.recipe, "demo"), publisher, boards, lambda text: click.echo(text, err=True)):
-        click.echo(f"{one.verdict.part:>5}  {one.truth:<5}  {verdict_line(one.verdict)}")
+        click.echo(f"{one.verdict.part:>5}  {' '.join(one.truth) or 'clear':<17}  {verdict_line(one.verdict)}")
         judged.append(one)
     click.echo("\n" + "\n".join(summary(judged, boards)))
     click.echo("\nTo teach it your own parts, see `edge train --help`.")

@@ -18,7 +18,7 @@ def verdict_line(verdict: Verdict) -> str:
     if verdict.outcome == "error":
         reason = verdict.reason or ""
         return harmless(f"{outcome}{reason}" if verdict.source in reason else f"{outcome}{verdict.source}: {reason}")
-    doubt = f"  ({verdict.reason})" if verdict.outcome == "unsure" else ""
+    doubt = f"  ({verdict.reason})" if verdict.outcome == "unsure" or (verdict.reason and verdict.defects) else ""
     return harmless(f"{outcome}{verdict.source}  {verdict.label} {verdict.confidence:.0%}{doubt}")
 
 

@@ -22,6 +22,7 @@ def similar(recipe: str, pictures: tuple[str, ...], count: int, as_json: bool, s
     import cv2
 
     from edge.files import pictures_in, printable, write_atomically
+    from edge.inspection.classify import Classify
     from edge.inspection.recipe import read_recipe
     from edge.inspection.similar import most_similar, sheet_of
     from edge.picture import Picture
@@ -37,6 +38,8 @@ def similar(recipe: str, pictures: tuple[str, ...], count: int, as_json: bool, s
         )
 
     model, drawn, errors = read_recipe(recipe).model, [], []
+    if not isinstance(model, Classify):
+        raise WrongCallError(f"{printable(recipe)}: keeps no taught pictures; give a recipe of the task classify")
     for path in paths:
         try:
             if Path(path).is_dir():

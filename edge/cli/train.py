@@ -1,15 +1,12 @@
 """`edge train`."""
 
+from collections.abc import Collection, Iterable
+
 import click
 
 from edge.cli.method_options import method_options
 from edge.cli.printing import fail_if, say
 from edge.cli.tune import aim_of, aim_options, say_cost
-
-_BACKGROUNDS = {
-    "yes": "Background: a belt, so only the part on it is judged (for close-ups, --set belt.present=no)",
-    "no": "Background: none, so the pictures are judged whole, as close-ups (for a belt, --set belt.present=yes)",
-}
 
 
 @click.command()
@@ -17,11 +14,15 @@ _BACKGROUNDS = {
 @click.option(
     "-o", "--output", required=True, type=click.Path(dir_okay=False), metavar="RECIPE", help="The file to write."
 )
-@click.option("--task", type=click.Choice(["classify"]), help="By default, told from the folder.")
+@click.option("--task", type=click.Choice(["classify", "locate", "anomaly"]), help="By default, told from the folder.")
 @click.option("--method", default="default", metavar="NAME", help="One of `edge methods`.")
 @method_options
 @click.option(
-    "--pass", "passing", multiple=True, metavar="CLASS,...|all", help="Classes that pass, besides good and ok."
+    "--pass",
+    "passing",
+    multiple=True,
+    metavar="CLASS,...|all",
+    help="Classes that pass, besides good and ok; for locate, defects to allow.",
 )
 @aim_options
 def train(
@@ -38,36 +39,54 @@ def train(
     lose: float | None,
     incoming: float | None,
 ) -> None:
-    """Teach a recipe from the pictures in DATA, which has a folder for each class."""
+    """Teach a recipe from the pictures in DATA.
+
+    DATA has a folder for each class (classify), pictures with masks or boxes (locate), or good parts alone (anomaly).
+    """
     from edge.cli.terminal import progress_shown
     from edge.inspection.methods import configured
     from edge.inspection.recipe import save_recipe
-    from edge.learn.dataset import read_classes
+    from edge.learn.annotations import read_marked
+    from edge.learn.anomaly import teach_anomaly
+    from edge.learn.dataset import read_classes, read_good, task_of
     from edge.learn.destination import require_writable
-    from edge.learn.teach import FOLDS, teach_classifier
-    from edge.vision.segmenters.belt import Belt
+    from edge.learn.locate import teach_locator
+    from edge.learn.teach import teach_classifier
 
-    chosen = configured(method, segment, features, classifier, settings)
-    aim = aim_of(purity, lose, incoming)
+    chosen, aim = configured(method, segment, features, classifier, settings), aim_of(purity, lose, incoming)
     require_writable(output)
-    examples = read_classes(data)
-    classes = sorted({example.label for example in examples})
-    say(f"Task: classify, {len(examples)} pictures in {len(classes)} class folders; method: {chosen.name}")
-    # A class may have a comma in its name.
-    named = [name for given in passing for name in ([given] if given in classes else given.split(",")) if name.strip()]
+    task = task or task_of(data)
+    if task != "classify" and chosen != configured():
+        raise click.UsageError(f"methods and their settings are for the task classify, and this is {task}")
+    if task == "anomaly" and passing:
+        raise click.UsageError("--pass names classes, and the task anomaly has none; put each class in its own folder")
+
     with progress_shown() as progress:
-        taught = teach_classifier(examples, named, chosen, progress, aim)
+        if task == "classify":
+            examples = read_classes(data)
+            classes = {example.label for example in examples}
+            say(f"Task: classify, {len(examples)} pictures in {len(classes)} class folders; method: {chosen.name}")
+            taught = teach_classifier(examples, _names(passing, classes), chosen, progress, aim)
+        elif task == "locate":
+            marked = read_marked(data, say)
+            say(f"Task: locate, {len(marked.frames)} frames with marks")
+            taught = teach_locator(marked, _names(passing, marked.classes), progress, aim)
+        else:
+            pictures = read_good(data)
+            say(f"Task: anomaly, {len(pictures)} pictures")
+            taught = teach_anomaly(pictures, progress, aim)
     recipe = taught.recipe.expecting(incoming)
     save_recipe(recipe, output)
 
-    passes, segmenter = recipe.passing, recipe.model.method.segment
-    if isinstance(segmenter, Belt):
-        say(_BACKGROUNDS[segmenter.present])
-    say(f"Balanced accuracy: {taught.balanced_accuracy:.1%} ({FOLDS}-fold cross-validation)")
-    say(f"Pass: {', '.join(passes) or 'none, so every part is rejected; name the good classes with --pass'}")
-    say(f"Reject: {', '.join(name for name in classes if name not in passes) or 'none'}")
+    for line in taught.summary:
+        say(line)
     say_cost(recipe)
     for advice in taught.advice:
         say(f"Warning: {advice}")
     say(f"Wrote {output}")
     fail_if(taught.unreadable)
+
+
+def _names(given: Iterable[str], classes: Collection[str]) -> list[str]:
+    # A class may have a comma in its name.
+    return [name for text in given for name in ([text] if text in classes else text.split(",")) if name.strip()]

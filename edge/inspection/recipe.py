@@ -14,8 +14,10 @@ from msgspec import Struct, structs
 
 from edge.arrays import Array
 from edge.errors import EdgeError
-from edge.files import printable, write_atomically
+from edge.files import printable, starter_for, write_atomically
+from edge.inspection.anomaly import Anomaly
 from edge.inspection.classify import Classify
+from edge.inspection.locate import Locate
 from edge.models.tradeoff import Aim, Tradeoff
 
 FORMAT = 1
@@ -40,7 +42,7 @@ class Recipe(Struct, kw_only=True, frozen=True):
     """All that a station needs to judge one product."""
 
     format: int = FORMAT
-    model: Classify
+    model: Classify | Locate | Anomaly
     taught_on: TaughtOn
     tradeoff: Tradeoff | None = None  # None where no part passes
     aim: Aim = Aim()  # what the model's threshold was set for
@@ -51,6 +53,10 @@ class Recipe(Struct, kw_only=True, frozen=True):
     def expecting(self, incoming: float | None) -> Self:
         """For a line with this share of bad parts; with None, as it is."""
         return self if incoming is None else structs.replace(self, aim=structs.replace(self.aim, incoming=incoming))
+
+    @property
+    def task(self) -> str:
+        return str(self.model.__struct_config__.tag)
 
     @property
     def passing(self) -> tuple[str, ...]:
@@ -80,6 +86,8 @@ def save_recipe(recipe: Recipe, path: str | Path) -> None:
 
 
 def read_recipe(path: str | Path) -> Recipe:
+    """From a file or, where there is no file of that name, a starter recipe's name."""
+    path = starter_for(path) or path
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:

@@ -103,3 +103,29 @@ def compress(values: Array) -> None:
 def _compress(values: Array) -> None:
     for i in range(len(values)):
         values[i] /= np.sqrt(abs(values[i]) + _f(0.02))
+
+
+def bends_at(planes: Array, cells: Array, reach: int) -> Array:
+    """[2, len(cells)]: second differences of lightness over `reach` pixels, down and across, in the middle of the
+    `cells` [n, 2] of rows and columns. Each term is the mean of 3x3 pixels, which quiets the sensor's noise."""
+    return _bends_at(np.ascontiguousarray(planes, _f), np.ascontiguousarray(cells, np.int64), reach)
+
+
+@kernel
+def _bends_at(planes: Array, cells: Array, reach: int) -> Array:
+    bends = np.empty((2, len(cells)), _f)
+    for i in range(len(cells)):
+        y, x = CELL * cells[i, 0] + CELL // 2, CELL * cells[i, 1] + CELL // 2
+        twice = 2 * _patch(planes, y, x)
+        bends[0, i] = abs(_patch(planes, y - reach, x) + _patch(planes, y + reach, x) - twice)
+        bends[1, i] = abs(_patch(planes, y, x - reach) + _patch(planes, y, x + reach) - twice)
+    return bends
+
+
+@kernel
+def _patch(planes: Array, y: int, x: int) -> _f:
+    total = _f(0)
+    for row in range(y - 1, y + 2):
+        for column in range(x - 1, x + 2):
+            total += planes[min(max(row, 0), planes.shape[0] - 1), min(max(column, 0), planes.shape[1] - 1), 0]
+    return total / _f(9)

@@ -24,20 +24,25 @@ from edge.models.base import softmax
 from edge.models.likeness import Likeness
 from edge.models.tradeoff import Aim, Tradeoff
 from edge.vision.quality import blank_below
+from edge.vision.segmenters.belt import Belt
 
 FOLDS = 5
 MAX_CLASSES = 500
 _LEAST_PICTURES = 3
 # The shares of ordinary parts that are `unsure`. A passing class is held tighter: it alone lets a stranger through.
 _DOUBTED_PASSING, _DOUBTED_FAILING = 0.02, 0.005
+_BACKGROUNDS = {
+    "yes": "Background: a belt, so only the part on it is judged (for close-ups, --set belt.present=no)",
+    "no": "Background: none, so the pictures are judged whole, as close-ups (for a belt, --set belt.present=yes)",
+}
 
 
 @dataclass(frozen=True)
 class Taught:
     recipe: Recipe
-    balanced_accuracy: float  # cross-validated
-    unreadable: list[str]
+    unreadable: list[str]  # an error for each picture that was left out
     advice: list[str]  # what in the pictures will hurt
+    summary: list[str]  # what was chosen, and how well it did on pictures that were held out
 
 
 def teach_classifier(
@@ -79,7 +84,19 @@ def teach_classifier(
     probabilities = softmax(scores * model.sharpness)
     recognised = np.array([classifier.recognises(each) for each in scores])
     recipe = Recipe(model=model, taught_on=taught_on, tradeoff=_tradeoff(table, probabilities, recognised, passes))
-    return Taught(tuned(recipe, aim) if aim else recipe, accuracy, table.unreadable, advice(table, probabilities))
+    summary = [
+        *([_BACKGROUNDS[segmenter.present]] if isinstance(segmenter := table.method.segment, Belt) else []),
+        f"Balanced accuracy: {accuracy:.1%} ({FOLDS}-fold cross-validation)",
+        *who_passes(table.classes, passes),
+    ]
+    return Taught(tuned(recipe, aim) if aim else recipe, table.unreadable, advice(table, probabilities), summary)
+
+
+def who_passes(classes: Sequence[str], passing: Sequence[str]) -> list[str]:
+    return [
+        f"Pass: {', '.join(passing) or 'none, so every part is rejected; name the good classes with --pass'}",
+        f"Reject: {', '.join(name for name in classes if name not in passing) or 'none'}",
+    ]
 
 
 def passing_classes(classes: Collection[str], named: Sequence[str]) -> tuple[str, ...]:

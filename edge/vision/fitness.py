@@ -8,12 +8,13 @@ import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Array
-from edge.kernels.cells import CELL
+from edge.kernels.cells import CELL, bends_at
 from edge.vision.framed import Framed
 from edge.vision.framing import MOST_ENLARGED
 
 _FOREIGN = "not like the product that was taught"
-_SAMPLE = 2000  # cells
+_BLURRED = "the picture is blurred: check the focus and the exposure time"
+_SAMPLE = 1500  # cells
 
 
 class _Check(NamedTuple):
@@ -27,12 +28,13 @@ class _Check(NamedTuple):
 
 # In the order of `signs`. All but the first are logarithms; the margins leave room for another lamp or lens.
 _CHECKS = (
-    _Check(np.inf, "", 0.5, "the picture is blown out: lower the exposure"),
-    _Check(0.55, "the picture is too dark, or the belt is empty: check the light", np.inf, ""),
+    _Check(np.inf, "", 0.45, "the picture is blown out: lower the exposure"),
+    _Check(0.45, "the picture is too dark, or the belt is empty: check the light", np.inf, ""),
     _Check(0.16, f"{_FOREIGN} (its colour)", 0.2, f"{_FOREIGN} (its colour)"),
     _Check(0.25, f"{_FOREIGN} (its colour)", 0.3, f"{_FOREIGN} (its colour)"),
-    _Check(0.7, "the picture is blank: check the light and the lens", 0.7, f"{_FOREIGN} (its texture)"),
-    _Check(0.3, "the picture is blurred: check the focus and the exposure time", np.inf, ""),
+    _Check(1.3, "the picture is blank: check the light and the lens", 0.7, f"{_FOREIGN} (its texture)"),
+    *[_Check(0.24, _BLURRED, np.inf, "")] * 2,
+    *[_Check(0.8, _BLURRED, np.inf, "")] * 2,
     _Check(0.15, f"{_FOREIGN} (its shape)", np.inf, ""),
     _Check(1.2, "the part is far smaller than those taught, or the belt is empty", np.inf, ""),
 )
@@ -41,30 +43,19 @@ _CHECKS = (
 def signs(framed: Framed) -> Array:
     """Figures of the whole part that a few defects hardly move."""
     inside = np.flatnonzero(framed.interior)
-    inside = inside[:: len(inside) // _SAMPLE + 1]
-    rows, columns = np.divmod(inside, framed.interior.shape[1])
-    clipped = (framed.bgr[CELL * rows, CELL * columns] >= 254).sum(axis=1) >= 2
-
-    # Steps between neighbours against steps over four pixels, both of the input if that was enlarged.
-    near = max(1, round(1 / framed.shrink))
-    light, y, x = framed.planes[..., 0], CELL * rows + 2, CELL * columns + 2
-
-    def bend(reach: int) -> float:
-        ys, xs = (
-            np.clip([at - reach, at + reach], 0, length - 1) for at, length in zip((y, x), light.shape, strict=True)
-        )
-        return _typical(np.abs(light[ys, x].sum(axis=0) + light[y, xs].sum(axis=0) - 4 * light[y, x]))
-
-    fine, coarse = bend(near), bend(4 * near)
+    cells = np.transpose(np.divmod(inside[:: len(inside) // _SAMPLE + 1], framed.interior.shape[1]))
+    clipped = (framed.bgr[CELL * cells[:, 0], CELL * cells[:, 1]] >= 254).sum(axis=1) >= 2
+    enlarged = max(1, 1 / framed.shrink)  # few pixels are no blur
+    fine, coarse = (_typical(bends_at(framed.planes, cells, round(reach * enlarged))) for reach in (2, 6))
     _, _, width, height = cv2.boundingRect(framed.part)
     area = cv2.countNonZero(framed.part)
-    logs = np.log([coarse, fine / coarse, area / (width * height), area])
+    logs = np.log([coarse.max(), *(fine / coarse), fine[1], fine[0], area / (width * height), area])
     return np.array([clipped.mean(), *framed.colour, *logs])
 
 
-def _typical(values: Array) -> float:
-    """The mean of the lower nine tenths."""
-    return float(np.sort(values)[: len(values) * 9 // 10 + 1].mean()) + 1e-3
+def _typical(values: Array) -> Array:
+    """The mean of each row's lower nine tenths."""
+    return np.sort(values)[:, : values.shape[1] * 9 // 10 + 1].mean(axis=1) + 1e-4
 
 
 class Fitness(Struct, frozen=True):
