@@ -1,5 +1,7 @@
 """`edge evaluate`."""
 
+from functools import partial
+
 import click
 
 from edge.cli.printing import fail_if, print_json, say
@@ -18,27 +20,38 @@ report_option = click.option(
 @json_option
 @report_option
 def evaluate(recipe: str, data: str, incoming: float | None, as_json: bool, report: str | None) -> None:
-    """Score a recipe on labelled pictures that it has not seen."""
+    """Score a recipe on pictures that it has not seen: in class folders, or with their defects marked."""
     from edge.cli.terminal import print_tables, progress_shown
+    from edge.inspection.classify import Classify
     from edge.inspection.inspector import load_recipe
-    from edge.learn.dataset import read_classes
+    from edge.learn.boards import BoardEvaluation, evaluate_boards, read_boards
     from edge.learn.destination import require_writable
-    from edge.learn.evaluate import evaluate_classifier
+    from edge.learn.evaluate import Evaluation, evaluate_classifier, read_examples
+    from edge.learn.report.boards import board_report
     from edge.learn.report.classify import evaluation_report
     from edge.learn.report.page import write_page
-    from edge.learn.summary import evaluation_tables
+    from edge.learn.summary import board_tables, evaluation_tables
 
     if report:
         require_writable(report)
-    inspector, examples = load_recipe(recipe), read_classes(data)
-    with progress_shown() as progress:
-        evaluation = evaluate_classifier(inspector, examples, progress, incoming)
+    inspector = load_recipe(recipe)
+    model = inspector.recipe.model
+    evaluation: Evaluation | BoardEvaluation
+    if isinstance(model, Classify):
+        examples = read_examples(data, model.classes)
+        with progress_shown() as progress:
+            evaluation = evaluate_classifier(inspector, examples, progress, incoming)
+        tables, blocks = evaluation_tables(evaluation), partial(evaluation_report, evaluation, model.method, examples)
+    else:
+        boards = read_boards(data, inspector.recipe.task, partial(say, err=True))
+        with progress_shown() as progress:
+            evaluation = evaluate_boards(inspector, boards, progress, incoming)
+        tables, blocks = board_tables(evaluation), partial(board_report, evaluation, model.draw, boards)
     if as_json:
         print_json(evaluation)
     else:
-        print_tables(evaluation_tables(evaluation))
+        print_tables(tables)
     if report:
-        blocks = evaluation_report(evaluation, inspector.recipe.model.method, examples)
-        write_page(report, f"{inspector.name} on {data}", blocks)
+        write_page(report, f"{inspector.name} on {data}", blocks())
         say(f"Wrote {report}", err=True)
     fail_if(evaluation.errors)

@@ -29,8 +29,14 @@ def task_of(folder: str | Path) -> Task:
         return "locate"
     if not listing.pictures:
         raise EdgeError(f"{listing.shown}: holds no pictures; put each class's pictures in a folder named after it")
-    tops = {"".join(listing.folders(path)[:1]) for path in listing.pictures}
+    tops = folder_names(folder)
     return "anomaly" if tops == {""} or (len(tops) == 1 and is_sound(*tops)) else "classify"
+
+
+def folder_names(folder: str | Path) -> set[str]:
+    """The keys of the top folders that hold pictures, and "" if some lie loose."""
+    listing = Listing(folder)
+    return {"".join(listing.folders(path)[:1]) for path in listing.pictures}
 
 
 def read_good(folder: str | Path) -> list[Picture]:

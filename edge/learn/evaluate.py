@@ -2,14 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from msgspec import Struct, structs
 
 from edge.errors import EdgeError
+from edge.files import printable
+from edge.inspection.classify import Classify
 from edge.inspection.inspector import Inspector
-from edge.learn.dataset import Example, class_key
+from edge.learn.annotations import is_marked
+from edge.learn.dataset import Example, folder_names, read_classes
 from edge.learn.metrics import Calibration, LabelScores, Rate, calibration, confusion_matrix, label_scores
+from edge.learn.names import class_key
 from edge.learn.progress import Progress, silent, worked
 from edge.messages import Verdict
 from edge.models.tradeoff import Point, Tradeoff
@@ -36,11 +41,21 @@ class Evaluation(LabelScores, kw_only=True):
     mistakes: list[Judged]
 
 
+def read_examples(folder: str | Path, classes: Sequence[str]) -> list[Example]:
+    if folder_names(folder).isdisjoint(map(class_key, classes)) and is_marked(folder):
+        raise EdgeError(
+            f"{printable(folder)}: has marked defects, but a classify recipe is scored on a folder for each class; "
+            f"give folders named {', '.join(classes)}, or a locate or anomaly recipe"
+        )
+    return read_classes(folder)
+
+
 def evaluate_classifier(
     inspector: Inspector, examples: Sequence[Example], progress: Progress = silent, incoming: float | None = None
 ) -> Evaluation:
     """A class that the recipe does not know counts as bad, and no label of it can be right."""
     model = inspector.recipe.model
+    assert isinstance(model, Classify)
     known = {class_key(name): name for name in model.classes}
     truths = [known.get(class_key(example.label), example.label) for example in examples]
     if not set(truths) & set(model.classes):

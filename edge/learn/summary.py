@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from edge.learn.boards import BoardEvaluation, LocateEvaluation
 from edge.learn.compare import Comparison
 from edge.learn.evaluate import Evaluation
-from edge.learn.metrics import Calibration, LabelScores, percent
+from edge.learn.metrics import Calibration, LabelScores, Rate, percent
 from edge.models.tradeoff import Point
 
 
@@ -30,9 +31,52 @@ def overall_table(evaluation: Evaluation) -> TextTable:
     overall: list[list[object]] = [
         ["balanced accuracy", percent(evaluation.balanced_accuracy, evaluation.balanced_accuracy_interval), ""],
         ["accuracy", percent(evaluation.accuracy, evaluation.accuracy_interval), ""],
-        *([name, rate, f"{rate.count} of {rate.of}"] for name, rate in rates.items()),
+        *_rate_rows(rates),
     ]
     return TextTable([f"{evaluation.pictures} pictures", "share (95% interval)", ""], overall)
+
+
+def board_tables(evaluation: BoardEvaluation) -> list[TextTable]:
+    curve = [curve_table(evaluation.curve, evaluation.threshold, evaluation.incoming)] if evaluation.curve else []
+    return [*board_score_tables(evaluation), *curve]
+
+
+def board_score_tables(evaluation: BoardEvaluation) -> list[TextTable]:
+    frames = evaluation.frames
+    rates = {
+        "clear passed": frames.clear_passed,
+        "defective caught": frames.defective_caught,
+        "escapes (bad parts passed)": frames.escapes,
+        "false rejects (good parts not passed)": frames.false_rejects,
+        "unsure": frames.unsure,
+    }
+    rows: list[list[object]] = [*_rate_rows(rates), ["AUROC of the score", _decimal(evaluation.auroc), ""]]
+    overall = TextTable([f"{evaluation.pictures} pictures", "share (95% interval)", ""], rows)
+    return [overall, *_defect_tables(evaluation)] if isinstance(evaluation, LocateEvaluation) else [overall]
+
+
+def _defect_tables(evaluation: LocateEvaluation) -> list[TextTable]:
+    overall: list[list[object]] = [
+        ["F1", _decimal(evaluation.f1), ""],
+        ["named F1", _decimal(evaluation.named_f1), ""],
+        *_rate_rows({"precision": evaluation.precision, "recall": evaluation.recall}),
+    ]
+    per_class = [
+        [name, each.found.of, each.found, each.precision, each.recall, _decimal(each.f1)]
+        for name, each in evaluation.per_class.items()
+    ]
+    return [
+        TextTable([f"{evaluation.recall.of} defects", "share (95% interval)", ""], overall),
+        TextTable(["class", "defects", "found", "named precision", "named recall", "named F1"], per_class),
+    ]
+
+
+def _rate_rows(rates: dict[str, Rate]) -> list[list[object]]:
+    return [[name, rate, f"{rate.count} of {rate.of}"] for name, rate in rates.items()]
+
+
+def _decimal(figure: float | None) -> str:
+    return "-" if figure is None else f"{figure:.3f}"
 
 
 def class_table(scores: LabelScores) -> TextTable:

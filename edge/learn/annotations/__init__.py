@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edge.errors import EdgeError
-from edge.learn.annotations import masks
+from edge.learn.annotations import coco, labelme, masks, voc, yolo
 from edge.learn.annotations.listing import Listing, Tell
 from edge.learn.marked import MarkedSet
 
@@ -17,7 +17,13 @@ class Format(NamedTuple):
 
 
 # Where a folder has several, the first one wins: it outlines defects best.
-FORMATS = (Format("masks", masks.find, masks.read),)
+FORMATS = (
+    Format("masks", masks.find, masks.read),
+    Format("LabelMe", labelme.find, labelme.read),
+    Format("COCO", coco.find, coco.read),
+    Format("Pascal VOC", voc.find, voc.read),
+    Format("YOLO", yolo.find, yolo.read),
+)
 
 
 def is_marked(folder: str | Path) -> bool:
@@ -32,6 +38,8 @@ def read_marked(folder: str | Path, tell: Tell = lambda note: None) -> MarkedSet
     for name, find, read in FORMATS:
         if files := find(listing):
             marked = read(listing, files, tell)
+            if not marked.frames:
+                raise EdgeError(f"{listing.shown}: its {name} files list no picture; export them again")
             clear = sum(not frame.marks().defects for frame in marked.frames)
             tell(f"Marks: {name}; {clear} of {len(marked.frames)} pictures have no defect, and count as clear")
             return marked

@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from edge.errors import EdgeError
+from edge.files import printable
+from edge.learn.annotations.listing import Listing
 from edge.learn.annotations.text import blaming, read_text
 from edge.learn.marked import UNKNOWN
 from edge.learn.names import class_key, is_sound
@@ -39,6 +41,12 @@ class Classes:
             self.names.append(unicodedata.normalize("NFC", name).strip())
             self._values[key] = len(self.names)
         return self._values[key]
+
+
+def listed_classes(listing: Listing) -> Classes:
+    """For formats that spell their classes out: any name will do, unless the set has a list of them."""
+    source = listing.find(*CLASS_LISTS)
+    return Classes(read_names(source), printable(source)) if source else Classes()
 
 
 def read_names(path: str) -> list[str]:

@@ -3,11 +3,12 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path, PurePath, PureWindowsPath
 
 from edge.errors import EdgeError
 from edge.files import PICTURE_SUFFIXES, files_in, printable
+from edge.learn.annotations.text import opening
 from edge.learn.names import class_key
 
 Tell = Callable[[str], None]  # hears what a reader took for granted
@@ -33,6 +34,13 @@ class Listing:
 
     def ending(self, *suffixes: str) -> list[str]:
         return [path for path in self.files if path.lower().endswith(suffixes)]
+
+    def starting_like(self, suffix: str, pattern: re.Pattern[bytes]) -> list[str]:
+        """One format's files. If there are any, also those named like a picture: a damaged one must not go unseen."""
+        files = self.ending(suffix)
+        alike = {path for path in files if pattern.search(opening(path))}
+        stems = {class_key(PurePath(path).stem) for path in self.pictures} if alike else set()
+        return [path for path in files if path in alike or class_key(PurePath(path).stem) in stems]
 
     def folders(self, path: str) -> tuple[str, ...]:
         """The keys of the folders between the set's and this file."""
@@ -105,12 +113,11 @@ class Album:
                 )
         return annotations
 
-    def require_all(self, marked: Iterable[str], kind: str, cure: str) -> None:
-        """For formats in which a picture without an annotation may as well be one that nobody has looked at."""
-        if missing := sorted(set(self.pictures).difference(marked)):
-            raise EdgeError(
-                f"{printable(missing[0])}: has no {kind} ({len(missing)} such), so it may hold unmarked defects; "
-                f"if it is flawless, {cure}, or else move it out"
+    def tell_unmarked(self, marked: Container[str], fate: str, tell: Tell) -> None:
+        """A picture without an annotation may as well be one that nobody has looked at."""
+        if missing := [picture for picture in self.pictures if picture not in marked]:
+            tell(
+                f"Warning: {len(missing)} of {len(self.pictures)} pictures {fate}; the first is {printable(missing[0])}"
             )
 
     def _at(self, written: str) -> list[str]:

@@ -11,12 +11,12 @@ from edge.errors import EdgeError
 from edge.files import printable
 from edge.learn.annotations.classes import CLASS_LISTS, Classes, read_names
 from edge.learn.annotations.listing import LABEL_FOLDERS, MASK_FOLDERS, PICTURE_FOLDERS, Album, Listing, Tell
-from edge.learn.annotations.mask_file import WHITE, Colour, MaskFile, read_mask
+from edge.learn.annotations.mask_file import WHITE, Colour, read_mask
+from edge.learn.annotations.packed import PackedMask
 from edge.learn.annotations.sizes import checked_size
 from edge.learn.annotations.text import blaming, read_text
-from edge.learn.marked import UNKNOWN, Marked, MarkedSet, Marks
+from edge.learn.marked import UNKNOWN, Marked, MarkedSet
 from edge.learn.names import is_sound
-from edge.messages import Box
 from edge.parallel import in_parallel
 from edge.picture import Picture
 
@@ -41,7 +41,11 @@ def read(listing: Listing, files: list[str], tell: Tell) -> MarkedSet:
     paths = album.paired(
         (album.beside(path, None if album.matches(PurePath(path).stem) else _stem(path)), path) for path in files
     )
-    album.require_all(paths, "mask", "give it a black one")
+    if missing := [picture for picture in album.pictures if picture not in paths]:
+        raise EdgeError(
+            f"{printable(missing[0])}: has no mask ({len(missing)} such), so it may hold unmarked defects; "
+            "give it one, all black if it is flawless, or move it out"
+        )
     source = listing.find("labelmap.txt", *CLASS_LISTS)
     names, colours = _class_list(source)
     in_order = [paths[picture] for picture in album.pictures]
@@ -58,24 +62,20 @@ def read(listing: Listing, files: list[str], tell: Tell) -> MarkedSet:
     classes = Classes(names)
     values = [classes.value(name) for name in names]
 
-    def frame(job: tuple[str, str, MaskFile]) -> Marked:
+    def frame(job: tuple[str, str, PackedMask]) -> Marked:
         picture, path, mask = Picture.from_file(job[0]), job[1], job[2]
         with blaming(path):
             checked_size(picture, mask.size)
             meaning = _meaning(mask, values, source)
             marked = [value for value in sorted(mask.values) if meaning[value] not in (0, UNKNOWN)]
             defects = [(int(meaning[value]), box) for value in marked for box in mask.regions(value)]
-        return Marked(picture, partial(_marks, mask, meaning, defects))
+        return Marked(picture, partial(mask.marks, defects, meaning))
 
     frames = list(in_parallel(frame, list(zip(album.pictures, in_order, masks, strict=True))))
     return MarkedSet(tuple(classes.names), frames)
 
 
-def _marks(mask: MaskFile, meaning: Array, defects: list[tuple[int, Box]]) -> Marks:
-    return Marks(mask.painted(meaning), list(defects))
-
-
-def _meaning(mask: MaskFile, values: list[int], source: str | None) -> Array:
+def _meaning(mask: PackedMask, values: list[int], source: str | None) -> Array:
     """Our value for each of the file's. White is Pascal VOC's void rim around classes, or else the only class."""
     meaning = np.zeros(WHITE + 1, np.uint8)
     meaning[: len(values)] = values[: WHITE + 1]

@@ -4,9 +4,6 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
-
-import msgspec
 
 from edge.errors import EdgeError
 from edge.files import printable
@@ -21,12 +18,14 @@ def blaming(path: str, place: str = "") -> Iterator[None]:
         yield
         return
     except EdgeError as error:
+        if str(error).startswith(printable(path)):
+            raise
         cause = str(error)
     except OSError as error:
         cause = f"cannot be read ({error.strerror or error}); copy it again"
     except UnicodeError:
         cause = "is not UTF-8 text; save it as UTF-8"
-    except (ValueError, LookupError, OverflowError, RecursionError, ParseError, msgspec.DecodeError) as error:
+    except Exception as error:  # each parser has its own
         cause = f"is damaged or of another format ({error}); export it again"
     raise EdgeError(f"{printable(path)}{place and ', '}{place}: {cause}")
 

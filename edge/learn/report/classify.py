@@ -12,11 +12,11 @@ from edge.learn.metrics import LabelScores
 from edge.learn.report.page import Html, row, section, table, tag
 from edge.learn.report.pictures import gallery, stages
 from edge.learn.report.plots import bar_plot, line_plot
-from edge.models.tradeoff import Point
+from edge.learn.report.sections import curve_section, error_sections
 
 # These bound a page to a few megabytes.
 _MOST_MISTAKES, _MOST_MISTAKES_A_METHOD = 60, 12
-_MOST_STAGED_CLASSES, _MOST_METHODS, _MOST_ERRORS = 4, 20, 20
+_MOST_STAGED_CLASSES, _MOST_METHODS = 4, 20
 
 
 def evaluation_report(evaluation: Evaluation, method: Method, examples: Sequence[Example]) -> list[Html]:
@@ -26,7 +26,7 @@ def evaluation_report(evaluation: Evaluation, method: Method, examples: Sequence
     mistakes = [(each.verdict.source, each.truth, each.verdict.label) for each in evaluation.mistakes]
     return [
         table(summary.overall_table(evaluation)),
-        *_errors(evaluation.errors),
+        *error_sections(evaluation.errors),
         section("Classes", *_labels(evaluation)),
         *([curve_section(evaluation.curve, evaluation.threshold, evaluation.incoming)] if evaluation.curve else []),
         section("Confidence", row([reliability, table(summary.calibration_table(evaluation.calibration))])),
@@ -57,18 +57,9 @@ def comparison_report(compared: Compared, examples: Sequence[Example]) -> list[H
         tag("p", summary.comparison_heading(comparison)),
         bar_plot(bars, "balanced accuracy, with its 95% interval"),
         table(summary.ranking_table(comparison)),
-        *_errors(comparison.errors),
+        *error_sections(comparison.errors),
         section("Each method", *details),
     ]
-
-
-def curve_section(curve: Sequence[Point], threshold: float, incoming: float | None) -> Html:
-    places = {point.threshold: (point.false_rejects, point.escapes) for point in curve if point.escapes is not None}
-    titles = ("false rejects (the ring is the recipe's setting)", "escapes")
-    plots = [line_plot(list(places.values()), *titles, marked=places[threshold])] if places else []
-    return section(
-        "Escapes against false rejects", row([*plots, table(summary.curve_table(curve, threshold, incoming))])
-    )
 
 
 def _labels(scores: LabelScores) -> list[Html]:
@@ -81,8 +72,3 @@ def _mistakes(mistakes: Iterable[tuple[str, str, str | None]], examples: Sequenc
     for source, truth, label in mistakes:
         kinds[truth, label].append((pictures[source], f"{truth} taken for {label}" if label else f"{truth}, no label"))
     return gallery(sorted(kinds.values(), key=len, reverse=True), most)
-
-
-def _errors(errors: Sequence[str]) -> list[Html]:
-    items = [tag("li", error) for error in errors[:_MOST_ERRORS]]
-    return [section(f"Errors ({len(errors)})", tag("ul", *items))] if errors else []

@@ -26,6 +26,8 @@ th:first-child, td:first-child { text-align: left }
 .row { display: flex; flex-wrap: wrap; gap: 1em; align-items: flex-start; margin: .8em 0 }
 figure { margin: 0; width: 160px; font-size: 12px; white-space: pre-line }
 img { display: block; width: 160px; height: 160px; object-fit: contain; background: #f0f2f5 }
+.large { max-width: 100%; min-width: 160px; align-self: flex-end }
+.large img { width: auto; height: auto; max-width: 100% }
 svg { max-width: 100%; font-size: 12px }
 """
 
@@ -71,13 +73,14 @@ def table(text: TextTable, *, shaded: bool = False) -> Html:
     return tag("div", tag("table", head, *map(line, text.rows[:_MOST_ROWS])), note, class_="scroll")
 
 
-def thumbnail(pixels: Array, caption: str) -> Html:
+def thumbnail(pixels: Array, caption: str, side: int = THUMBNAIL_SIDE) -> Html:
     """Of uint8 pixels, BGR or grey, of any size."""
-    scale = THUMBNAIL_SIDE / max(pixels.shape[:2])
+    scale = side / max(pixels.shape[:2])
     size = (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale)))
     small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_NEAREST)
     jpeg = base64.b64encode(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()).decode()
-    return tag("figure", tag("img", src=f"data:image/jpeg;base64,{jpeg}", alt=""), tag("figcaption", caption))
+    large = {} if side == THUMBNAIL_SIDE else {"class_": "large", "style": f"width:{size[0]}px"}
+    return tag("figure", tag("img", src=f"data:image/jpeg;base64,{jpeg}", alt=""), tag("figcaption", caption), **large)
 
 
 def write_page(path: str | Path, title: str, blocks: Iterable[Html]) -> None:
