@@ -7,21 +7,66 @@ import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Array
-from edge.messages import Outcome, Verdict
+from edge.messages import Defect, Outcome, Verdict
 from edge.models.gaussian import Gaussian
+from edge.models.perceptron import Perceptron
+from edge.models.spread import Spread
 from edge.picture import Picture
 from edge.vision.cells import cell_features
 from edge.vision.fitness import Fitness
 from edge.vision.framed import Framed
 from edge.vision.framing import Framing
 from edge.vision.overlay import overlay
+from edge.vision.proportions import proportions
 from edge.vision.regions import defect_at, suspect_regions
+
+_SURELY_SOUND = -4.0  # the net's log odds of a blemish, under which its opinion adds nothing
+_NET_WEIGHT = 0.25
+_OUTLINED_AT = 0.85  # of the threshold
+_COLD, _HOT = 0.8, 2.4  # the scores at the ends of the heat map's colours
+
+
+class Surface(Struct, frozen=True):
+    """Two opinions on each cell. The net is the sharper; the Gaussian also sees what no made-up blemish resembles."""
+
+    usual: Gaussian
+    blemishes: Perceptron
+
+    def oddness(self, framed: Framed) -> Array:
+        """float32 [rows, columns], 0 or more."""
+        features, inside = cell_features(framed), framed.interior
+        sound, blemished = self.blemishes.probabilities(features.reshape(len(features), -1))
+        odds = np.maximum(np.log(blemished / sound) - _SURELY_SOUND, 0).reshape(inside.shape)
+        # The distances are smoothed so widely that every other cell is enough, at a quarter of the cost.
+        sparse = features[:, ::2, ::2]
+        distances = self.usual.distances(sparse.reshape(len(features), -1)).reshape(sparse.shape[1:])
+        rarity = cv2.resize(np.log1p(cv2.GaussianBlur(distances * inside[::2, ::2], (0, 0), 1)), inside.shape[::-1])
+        return (rarity + _NET_WEIGHT * cv2.GaussianBlur(odds * inside, (0, 0), 0.8)) * framed.part
+
+
+class Scale(Struct, frozen=True):
+    """Turns oddness and size into scores, of which the usual good part has 1."""
+
+    peaks: Spread  # of the good parts' highest oddness
+    proportions: tuple[Spread, ...]  # empty where the parts overflow the frame, so that their size is unknown
+
+    def score_at(self, widths: float) -> float:
+        """The score that lies so many of the good parts' standard deviations above the usual one."""
+        return 1 + widths * self.peaks.width / self.peaks.middle
+
+    def size_score(self, measured: Array) -> float:
+        offsets = [abs(usual.widths_above(value)) for usual, value in zip(self.proportions, measured, strict=False)]
+        # The larger of two offsets is about 1 for the usual part.
+        return self.score_at(float(max(offsets)) - 1) if offsets else 0
 
 
 class Anomaly(Struct, tag="anomaly", tag_field="task", kw_only=True, frozen=True):
+    """What good parts look like, and how far from that a part may be."""
+
     framing: Framing
     fitness: Fitness
-    usual: Gaussian
+    surface: Surface
+    scale: Scale
     threshold: float  # the highest score that passes
 
     @property
@@ -30,42 +75,51 @@ class Anomaly(Struct, tag="anomaly", tag_field="task", kw_only=True, frozen=True
 
     def judge(self, picture: Picture) -> Verdict:
         framed = self.framing.frame(picture)
-        scores = self.cell_scores(framed)
-        score = float(scores.max())
-        if not math.isfinite(score):
+        scores = self._cell_scores(framed)
+        surface_score, size_score = float(scores.max()), self.scale.size_score(proportions(framed.part))
+        if not math.isfinite(surface_score + size_score):
             raise ArithmeticError("its features are not numbers")
-        level = 0.8 * self.threshold
-        defects = [
-            defect_at(region, scores, level, framed, "anomaly", self._sureness(region.peak))
-            for region in suspect_regions(scores, level, self.threshold)
-        ]
-        outcome: Outcome = "unsure"
-        if not (reason := self.fitness.fault(framed)):
-            outcome, reason = ("pass", None) if score <= self.threshold else ("reject", "differs from the good parts")
+        score = max(surface_score, size_score)
+        if surface_score <= self.threshold < size_score:
+            scores = framed.part * np.float32(size_score)  # the whole part is the defect
+
+        outcome: Outcome = "reject"
+        if reason := self.fitness.fault(framed):
+            outcome = "unsure"
+        elif score <= self.threshold:
+            outcome = "pass"
+        else:
+            reason = f"its {'size or shape' if size_score > surface_score else 'surface'} differs from the good parts"
         return Verdict(
             source=picture.source,
             outcome=outcome,
             reason=reason,
             label="clear" if score <= self.threshold else "anomaly",
-            confidence=self._sureness(score),
+            confidence=self._confidence(score),
             score=score,
             box=framed.box,
-            defects=defects,
+            defects=self._defects(scores, framed) if score > self.threshold else [],
         )
 
     def heat_map(self, picture: Picture, size: tuple[int, int] | None = None) -> Array:
-        """float32 [h, w] in the units of `score`, at the input's size or at this width and height."""
+        """The surface's score at each pixel: float32 [h, w], at the input's size or at this width and height."""
         framed = self.framing.frame(picture)
-        return framed.cells_to_input(self.cell_scores(framed), size or picture.size)
+        return framed.cells_to_input(self._cell_scores(framed), size or picture.size)
 
     def draw(self, picture: Picture, verdict: Verdict) -> Array:
-        return overlay(picture, verdict, heat=lambda size: self.heat_map(picture, size) / self.threshold - 0.5)
+        return overlay(picture, verdict, heat=lambda size: (self.heat_map(picture, size) - _COLD) / (_HOT - _COLD))
 
-    def cell_scores(self, framed: Framed) -> Array:
-        features = cell_features(framed)
-        distances = self.usual.distances(features.reshape(len(features), -1)).reshape(features.shape[1:])
-        return np.sqrt(cv2.GaussianBlur(distances * framed.interior, (5, 5), 0))
+    def _cell_scores(self, framed: Framed) -> Array:
+        return self.surface.oddness(framed) / np.float32(self.scale.peaks.middle)
 
-    def _sureness(self, score: float) -> float:
-        low, high = sorted((score, self.threshold))
-        return 1 - 0.5 * (low / high) ** 4 if high > 0 else 0.5
+    def _defects(self, scores: Array, framed: Framed) -> list[Defect]:
+        level = _OUTLINED_AT * self.threshold
+        return [
+            defect_at(region, scores, level, framed, "anomaly", self._confidence(region.peak))
+            for region in suspect_regions(scores, level, self.threshold)
+        ]
+
+    def _confidence(self, score: float) -> float:
+        """From 0.5 at the threshold towards 1 on either side. It is no probability: no bad part was seen."""
+        margin = abs(score - self.threshold) * self.scale.peaks.middle / self.scale.peaks.width
+        return 1 / (1 + math.exp(-margin))
