@@ -16,7 +16,7 @@ from edge.vision.overlay import overlay
 from edge.vision.regions import defect_at
 
 CLEAR = "clear"
-USUAL_THRESHOLD = 0.4  # a little under a half, since an escape costs more than a false reject
+USUAL_THRESHOLD = 0.3  # under a half, since an escape costs more than a false reject
 _FAINT = 0.01  # scales the score of a part with no suspect region, so that such parts still have an order
 
 

@@ -17,7 +17,7 @@ from edge.vision import cells
 from edge.vision.framed import Framed
 from edge.vision.regions import Region, suspect_regions
 
-EDGE_OF_REGION, _LEAST_PEAK = 0.33, 0.38
+EDGE_OF_REGION, _LEAST_PEAK = 0.27, 0.29
 _LEVELS, _OFFSETS = 8, ((0, 1), (1, 0), (0, 2), (2, 0))
 _SHARES = np.array([0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
 
@@ -41,8 +41,8 @@ def first_look(net: Perceptron, framed: Framed) -> Suspects:
     features = cells.cell_features(framed)
     chances = net.probabilities(features.reshape(len(features), -1)).reshape(-1, *framed.part.shape)
     suspicion = (1 - chances[0]) * framed.part
-    # Smoothing joins a defect's pieces, but must not wipe out a crack that is one cell wide.
-    suspicion = np.maximum(cv2.GaussianBlur(suspicion, (3, 3), 0), np.float32(0.7) * suspicion)
+    # Smoothing joins a defect's pieces, but must not wipe out a sure crack that is one cell wide.
+    suspicion = np.maximum(cv2.GaussianBlur(suspicion, (3, 3), 0), suspicion * suspicion * suspicion)
     regions = suspect_regions(suspicion, EDGE_OF_REGION, _LEAST_PEAK)
     peaks = np.array([region.peak for region in regions])
     kinds = np.zeros((len(regions), len(chances) - 1))
@@ -81,21 +81,33 @@ def _describe(region: Region, suspicion: Array, kind: Array, features: Array, fr
     return np.concatenate(described, axis=None)
 
 
-class Opinion(Struct, frozen=True):
-    """The classifier's scores for a region, blended with the first look's chances."""
+class Judges(Struct, frozen=True):
+    """Two classifiers of regions, which err in different places."""
 
-    classifier: Discriminant | None  # None where there were too few regions to teach one
-    known: np.ndarray  # the classes that it was taught
-    blend: np.ndarray  # the weights of its scores and of the first look's logarithms, then each class's bias
+    known: np.ndarray  # the classes that they were taught
+    discriminant: Discriminant
+    net: Perceptron
+
+    def scores(self, vectors: Array, classes: int) -> Array:
+        """[2, n, classes], around zero; a class that they do not know has zero."""
+        own = np.array([self.discriminant.scores(vectors), np.log(self.net.probabilities(vectors.T).T + 1e-3)])
+        scores = np.zeros((2, len(vectors), classes))
+        scores[..., self.known] = own - own.mean(axis=2, keepdims=True)
+        return scores
+
+
+class Opinion(Struct, frozen=True):
+    """The judges' scores for a region, blended with the first look's chances."""
+
+    judges: Judges | None  # None where there were too few regions to teach them
+    blend: np.ndarray  # the weights of the two judges and of the first look, then each class's bias
 
     def chances(self, vectors: Array, first: Array) -> Array:
         """[n, classes], like `first`."""
-        scores = self.classifier.scores(vectors) if self.classifier and len(vectors) else None
-        return blended(self.blend, self.known, scores, first)
+        if self.judges is None or not len(vectors):
+            return first
+        return blended(self.blend, self.judges.scores(vectors, first.shape[1]), first)
 
 
-def blended(blend: Array, known: Array, scores: Array | None, first: Array) -> Array:
-    logits = blend[1] * np.log(first + 0.02) + blend[2:]
-    if scores is not None:
-        logits[:, known] += blend[0] * (scores - scores.mean(axis=1, keepdims=True))
-    return softmax(logits)
+def blended(blend: Array, scores: Array, first: Array) -> Array:
+    return softmax(blend[0] * scores[0] + blend[1] * scores[1] + blend[2] * np.log(first + 0.02) + blend[3:])

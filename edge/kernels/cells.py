@@ -14,7 +14,7 @@ _f = np.float32
 
 
 def cell_measures(planes: Array) -> Array:
-    """float32 [len(MEASURES), h / 4, w / 4] for `planes` [h, w, 3] of lightness and two colours; `CELL` divides h and w.
+    """float32 [len(MEASURES), h / 4, w / 4] for `planes` [h, w, 3] of lightness and two colours, in whole cells.
 
     The planes' means; the darkest and lightest pixel against the mean; the mean steps to the right and downwards, and
     their mean product; and how much darker than its two sides the darkest column, and the darkest row, is.

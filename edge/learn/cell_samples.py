@@ -58,17 +58,29 @@ def _moved(defects: list[tuple[int, Box]], matrix: Array) -> list[tuple[int, Box
     return [(kind, box_around(np.rint(corners(*box) @ matrix.T).astype(int))) for kind, box in defects]
 
 
-def cell_samples(lesson: Lesson, count: int, rng: Generator, net: Perceptron | None) -> tuple[Array, Array]:
-    """Vectors and labels. Sound cells are chosen where `net` errs or, without one, where they stand out."""
+def cell_samples(
+    lesson: Lesson, count: int, emphasis: Array, rng: Generator, net: Perceptron | None
+) -> tuple[Array, Array]:
+    """Vectors and labels. `emphasis` weighs each mask value.
+
+    Sound cells are chosen where `net` errs or, without one, where they stand out.
+    """
     features = cell_features(lesson.framed)
     features = features.reshape(len(features), -1)
     kinds = np.where(lesson.mask == UNKNOWN, np.uint8(0), lesson.mask)
-    cover, marked = (reduce(cv2.compare(mask, 0, cv2.CMP_GT), CELL) / 255 for mask in (kinds, lesson.mask))
+    cover, marked = (reduce((mask > 0) * np.uint8(255), CELL) / 255 for mask in (kinds, lesson.mask))
     # Half of the best cover nearby, so that a crack which fills no cell still has some.
     defective = (cover > 0.1) & (cover >= 0.5 * cv2.dilate(cover, np.ones((3, 3), np.uint8)))
+    labels = cv2.dilate(kinds, np.ones((CELL, CELL), np.uint8))[CELL // 2 :: CELL, CELL // 2 :: CELL] * defective
     _, regions, sizes, _ = cv2.connectedComponentsWithStats(defective.view(np.uint8))
     # Large defects would drown small ones.
-    wanted = (defective * count / 60 / np.sqrt(sizes[regions, cv2.CC_STAT_AREA].clip(1))).ravel()
+    wanted = (
+        defective
+        * emphasis[labels]
+        * count
+        / 60
+        / np.sqrt(sizes[:, cv2.CC_STAT_AREA].take(regions.astype(int)).clip(1))
+    ).ravel()
 
     sound = ((marked < 0.15) & ~defective & (lesson.framed.part > 0)).ravel()
     share = count / np.sqrt(_USUAL_CELLS * sound.size)
@@ -81,5 +93,4 @@ def cell_samples(lesson: Lesson, count: int, rng: Generator, net: Perceptron | N
     else:
         wanted += sound * ((1 - net.probabilities(features)[0]) * 60 * count / _USUAL_CELLS + 0.22 * share)
     chosen = rng.permutation(np.flatnonzero(rng.random(len(wanted)) < wanted))[:_MOST_SAMPLES]
-    labels = cv2.dilate(kinds, np.ones((CELL, CELL), np.uint8))[CELL // 2 :: CELL, CELL // 2 :: CELL] * defective
     return features[:, chosen].T.astype(np.float16), labels.ravel()[chosen]

@@ -118,16 +118,19 @@ class _Teacher:
         cells = frames * self.framing.size[0] * self.framing.size[1] / CELL**2
         variations = int(np.clip(round(_CELLS_A_PASS / cells), 2, 6))
         count = int(np.clip(220_000 / frames, 20, 300))
+        seen = np.bincount([each.kind for survey in self.surveys for each in survey.defects]).clip(1)
+        emphasis = np.minimum((seen.max() / seen) ** 0.3, 3)  # or a rare kind would never be suspected
 
         def plain(index: int, lesson: Lesson, rng: np.random.Generator) -> tuple[Array, tuple[Array, Array]]:
-            return signs(lesson.framed), cell_samples(lesson, count, rng, None)
+            return signs(lesson.framed), cell_samples(lesson, count, emphasis, rng, None)
 
         all_signs, samples = zip(*self._each(plain, "Sampling cells"), strict=True)
-        rough = self._net(*map(np.concatenate, zip(*samples, strict=True)), steps=1000)
+        vectors, labels = map(np.concatenate, zip(*samples, strict=True))
+        rough = self._net(vectors, labels, 1000)
 
         def hard(index: int, lesson: Lesson, rng: np.random.Generator) -> tuple[Array, ...]:
             varied = (lesson.varied(self.framing.part_colour, rng) for _ in range(variations))
-            found = [samples[index], *(cell_samples(each, count, rng, rough) for each in varied)]
+            found = [samples[index], *(cell_samples(each, count, emphasis, rng, rough) for each in varied)]
             vectors, labels = map(np.concatenate, zip(*found, strict=True))
             kept = rng.permutation(len(labels))[: _MOST_CELL_SAMPLES * 4 // frames]
             return vectors[kept], labels[kept], np.full(len(kept), halves[index], np.int8)

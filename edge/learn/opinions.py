@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from edge.arrays import Array
-from edge.inspection.second_look import Opinion, blended
-from edge.learn.calibration import held_out_scores
+from edge.inspection.second_look import Judges, Opinion, blended
 from edge.models.base import Rows
 from edge.models.discriminant import Discriminant
+from edge.models.perceptron import Perceptron
+from edge.parallel import in_parallel
 
-_CLASSIFIER = Discriminant(components=100, damping=20.0, ridge=1.5, adapt=False)
+_DISCRIMINANT = Discriminant(components=100, damping=20.0, ridge=1.5, adapt=False)
 _FOLDS = 4
-_LEAST_FRAMES = 5  # that show a class, for the classifier to learn it
+_LEAST_FRAMES = 5  # that show a class, for the judges to learn it
 _CAUTION = 2.0  # how many regions' evidence it takes to move the blend from the first look alone
 
 
@@ -22,21 +23,28 @@ def taught_opinion(rows: Rows, first: Array) -> tuple[Opinion, Array]:
 
     frames = [len(np.unique(rows.groups[rows.labels == label])) for label in range(rows.classes)]
     known = np.flatnonzero(np.array(frames) >= _LEAST_FRAMES)
-    start = np.r_[0, 1, np.zeros(rows.classes)]
+    start = np.r_[0, 0, 1, np.zeros(rows.classes)]
     if len(known) < 2:
-        return Opinion(None, known, start), blended(start, known, None, first)
+        return Opinion(None, start), first
 
-    taught = np.isin(rows.labels, known)
-    lessons = replace(rows[taught], labels=np.searchsorted(known, rows.labels[taught]), classes=len(known))
-    classifier = _CLASSIFIER.fitted(lessons)
-    scores = classifier.scores(rows.vectors)  # those of a class that it does not know are held out as they are
-    scores[taught] = held_out_scores(_CLASSIFIER, replace(lessons, original=np.ones(len(lessons), bool)), _FOLDS)
-    units = np.r_[1 / (scores.std(axis=1).mean() + 1e-9), np.ones(rows.classes + 1)]
+    taught, folds = np.isin(rows.labels, known), rows.folds(_FOLDS)
+    lessons = replace(rows, labels=np.searchsorted(known, rows.labels), classes=len(known))
+    subsets = [taught & (folds != fold) for fold in range(_FOLDS)]
+    *without, judges = in_parallel(lambda subset: _judges(lessons[subset], known), [*subsets, taught])
+    scores = np.zeros((2, *first.shape))
+    for fold, others in enumerate(without):
+        scores[:, folds == fold] = others.scores(rows.vectors[folds == fold], rows.classes)
+    units = np.r_[1 / (scores.std(axis=2).mean(axis=1) + 1e-9), np.ones(1 + rows.classes)]
     copies = len(rows) / max(1, rows.original.sum())
 
     def loss(blend: Array) -> float:
-        right = blended(blend * units, known, scores, first)[np.arange(len(rows)), rows.labels]
+        right = blended(blend * units, scores, first)[np.arange(len(rows)), rows.labels]
         return float(-np.log(right + 1e-9).sum() / copies + _CAUTION * ((blend - start) ** 2).sum() / 2)
 
-    blend = minimize(loss, start).x * units
-    return Opinion(classifier, known, blend), blended(blend, known, scores, first)
+    blend = minimize(loss, start, bounds=[(0, None)] * 3 + [(None, None)] * rows.classes).x * units
+    return Opinion(judges, blend), blended(blend, scores, first)
+
+
+def _judges(rows: Rows, known: Array) -> Judges:
+    net = Perceptron.fit(rows.vectors, rows.labels, rows.classes, steps=400, noise=1, hidden=(64,))
+    return Judges(known, _DISCRIMINANT.fitted(rows), net)

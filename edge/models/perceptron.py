@@ -39,7 +39,7 @@ class Perceptron(Struct, frozen=True):
         """By AdamW, on the `rows` of `vectors` [n, d] (all by default), with noise of `noise` standard deviations."""
         rng = np.random.default_rng(0)
         rows = np.arange(len(vectors)) if rows is None else rows
-        sample = vectors[rng.choice(rows, 20_000)].astype(_f)
+        sample = vectors[rng.permutation(rows)[:20_000]].astype(_f)
         mean, spread = sample.mean(axis=0), sample.std(axis=0) + _f(1e-3)
         sizes = (len(mean), *hidden, classes)
         weights = [rng.standard_normal(shape, _f) * _f(np.sqrt(2 / shape[0])) for shape in pairwise(sizes)]

@@ -12,32 +12,36 @@ from edge.kernels.cells import CELL, bends_at
 from edge.vision.framed import Framed
 from edge.vision.framing import MOST_ENLARGED
 
+_SAMPLE = 1500  # cells
+_NOISE = np.log(0.006)  # detail of about one grey level
 _FOREIGN = "not like the product that was taught"
 _BLURRED = "the picture is blurred: check the focus and the exposure time"
-_SAMPLE = 1500  # cells
 
 
 class _Check(NamedTuple):
-    """How far beyond the taught range a measure may lie, and what it means if it lies further."""
+    """How far beyond the taught range a sign may lie, and what it means if it lies further."""
 
-    under: float
-    too_low: str
-    over: float
-    too_high: str
+    under: float = np.inf
+    too_low: str = "the picture cannot be measured"
+    over: float = np.inf
+    too_high: str = ""
 
 
 # In the order of `signs`. All but the first are logarithms; the margins leave room for another lamp or lens.
-_CHECKS = (
-    _Check(np.inf, "", 0.45, "the picture is blown out: lower the exposure"),
-    _Check(0.45, "the picture is too dark, or the belt is empty: check the light", np.inf, ""),
-    _Check(0.16, f"{_FOREIGN} (its colour)", 0.2, f"{_FOREIGN} (its colour)"),
-    _Check(0.25, f"{_FOREIGN} (its colour)", 0.3, f"{_FOREIGN} (its colour)"),
-    _Check(1.3, "the picture is blank: check the light and the lens", 0.7, f"{_FOREIGN} (its texture)"),
-    *[_Check(0.24, _BLURRED, np.inf, "")] * 2,
-    *[_Check(0.8, _BLURRED, np.inf, "")] * 2,
-    _Check(0.15, f"{_FOREIGN} (its shape)", np.inf, ""),
-    _Check(1.2, "the part is far smaller than those taught, or the belt is empty", np.inf, ""),
-)
+_CHECKS = {
+    "clipped": _Check(over=0.45, too_high="the picture is blown out: lower the exposure"),
+    "brightness": _Check(0.45, "the picture is too dark, or the belt is empty: check the light"),
+    "red": _Check(0.16, f"{_FOREIGN} (its colour)", 0.2, f"{_FOREIGN} (its colour)"),
+    "yellow": _Check(0.25, f"{_FOREIGN} (its colour)", 0.3, f"{_FOREIGN} (its colour)"),
+    "texture": _Check(1.3, "the picture is blank: check the light and the lens", 0.7, f"{_FOREIGN} (its texture)"),
+    "form": _Check(0.15, f"{_FOREIGN} (its shape)"),
+    "area": _Check(1.2, "the part is far smaller than those taught, or the belt is empty"),
+    "detail down": _Check(0.55, _BLURRED),
+    "detail across": _Check(0.55, _BLURRED),
+    "sharpness down": _Check(0.24, _BLURRED),
+    "sharpness across": _Check(0.24, _BLURRED),
+}
+_DETAIL, _SHARPNESS = np.s_[-4:-2], np.s_[-2:]
 
 
 def signs(framed: Framed) -> Array:
@@ -49,7 +53,7 @@ def signs(framed: Framed) -> Array:
     fine, coarse = (_typical(bends_at(framed.planes, cells, round(reach * enlarged))) for reach in (2, 6))
     _, _, width, height = cv2.boundingRect(framed.part)
     area = cv2.countNonZero(framed.part)
-    logs = np.log([coarse.max(), *(fine / coarse), fine[1], fine[0], area / (width * height), area])
+    logs = np.log([coarse.max(), area / (width * height), area, *fine, *(fine / coarse)])
     return np.array([clipped.mean(), *framed.colour, *logs])
 
 
@@ -67,15 +71,22 @@ class Fitness(Struct, frozen=True):
     @classmethod
     def of(cls, taught: Sequence[Array]) -> Self:
         # Not the extremes, or one bad photo among the taught would let its like pass.
-        return cls(*np.quantile(taught, (0.04, 0.96), axis=0))
+        lowest, highest = np.quantile(taught, (0.04, 0.96), axis=0)
+        # Along a smooth grain there is only the sensor's noise, and less of that is no blur.
+        detail = lowest[_DETAIL]
+        if detail.min() < _NOISE < detail.max():
+            lowest[_SHARPNESS][detail.argmin()] = detail[detail.argmin()] = -np.inf
+        return cls(lowest, highest)
 
     def fault(self, framed: Framed) -> str | None:
         """Why this frame must not pass, in an operator's words."""
         if framed.shrink <= 1 / MOST_ENLARGED:
             return "the part has too few pixels: move nearer, or give a larger picture"
-        for value, lowest, highest, check in zip(signs(framed), self.lowest, self.highest, _CHECKS, strict=True):
-            if not value >= lowest - check.under:
-                return check.too_low or "the picture cannot be measured"
-            if value > highest + check.over:
+        for sign, lowest, highest, check in zip(
+            signs(framed), self.lowest, self.highest, _CHECKS.values(), strict=True
+        ):
+            if not sign >= lowest - check.under:
+                return check.too_low
+            if sign > highest + check.over:
                 return check.too_high
         return None

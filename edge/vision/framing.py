@@ -53,7 +53,7 @@ class Framing(Struct, kw_only=True, frozen=True):
 
     @classmethod
     def of(cls, glances: Iterable[Glance], shrink: float | None = None) -> Self:
-        """The working scale is `shrink` times smaller than the usual frame; by default, that is at most `USUAL_SIDE`."""
+        """Frames are worked `shrink` times smaller; by default, so that they come to at most `USUAL_SIDE`."""
         sizes, extents, lengthwises, colours, scales = zip(*glances, strict=True)
         leaning = np.array(lengthwises)
         direction = int(np.sign(np.median(leaning))) if np.median(np.abs(leaning)) > 0.7 else 0
@@ -77,10 +77,10 @@ class Framing(Struct, kw_only=True, frozen=True):
         leaning = lengthwise(reduce(usual.bgr, CELL), usual.part) if self.direction else 0
         # A camera does not turn between frames, so one of the taught shape takes more evidence.
         transposed = leaning * self.direction < (-0.5 if upright_shape else 0)
-        order = np.s_[::-1] if transposed else np.s_[:]
+        order = -1 if transposed else 1
         shrink = usual.shrink
-        if not (self._has_taught_shape(picture.size[order]) or (self.mm_per_pixel and picture.mm_per_pixel)):
-            shrink = _bounded(_across(usual.box[2:][order], self.direction) / self.part_width, picture)
+        if not (self._has_taught_shape(picture.size[::order]) or (self.mm_per_pixel and picture.mm_per_pixel)):
+            shrink = _bounded(_across(usual.box[2:][::order], self.direction) / self.part_width, picture)
         return usual if (shrink, transposed) == (usual.shrink, False) else self._framed(picture, shrink, transposed)
 
     def _shrink_for_view(self, picture: Picture) -> float:
