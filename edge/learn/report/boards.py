@@ -65,6 +65,9 @@ def _truth(board: JudgedBoard, picture: Picture) -> Array:
         if defect.box:
             x, y, width, height = (round(value / shrink) for value in defect.box)
             cv2.rectangle(canvas, (x - 2, y - 2), (x + width + 1, y + height + 1), _TRUTH, 2)
-            left = max(0, min(x, canvas.shape[1] - 8 * len(defect.label)))
-            write_text(canvas, defect.label, (left, y - 6 if y > 18 else min(y + height + 15, len(canvas) - 4)), 0.45)
+            wide = cv2.getTextSize(defect.label, cv2.FONT_HERSHEY_SIMPLEX, 0.4, 1)[0][0] + 4
+            left = max(0, min(x - 2, canvas.shape[1] - wide))
+            top = y - 17 if y >= 17 else min(y + height + 2, len(canvas) - 15)
+            cv2.rectangle(canvas, (left, top), (left + wide, top + 14), _TRUTH, -1)
+            write_text(canvas, defect.label, (left + 2, top + 11), 0.4)
     return canvas
