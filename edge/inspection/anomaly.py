@@ -22,7 +22,7 @@ from edge.vision.regions import defect_at, suspect_regions
 
 _SURELY_SOUND = -4.0  # the net's log odds of a blemish, under which its opinion adds nothing
 _NET_WEIGHT = 0.25
-_OUTLINED_AT = 0.85  # of the threshold
+_OF_THRESHOLD, _OF_PEAK = 0.85, 0.55  # a defect is outlined at the higher; smoothing would bloat a strong one
 _COLD, _HOT = 0.8, 2.4  # the scores at the ends of the heat map's colours
 
 
@@ -113,10 +113,10 @@ class Anomaly(Struct, tag="anomaly", tag_field="task", kw_only=True, frozen=True
         return self.surface.oddness(framed) / np.float32(self.scale.peaks.middle)
 
     def _defects(self, scores: Array, framed: Framed) -> list[Defect]:
-        level = _OUTLINED_AT * self.threshold
+        low = _OF_THRESHOLD * self.threshold
         return [
-            defect_at(region, scores, level, framed, "anomaly", self._confidence(region.peak))
-            for region in suspect_regions(scores, level, self.threshold)
+            defect_at(found, scores, max(low, _OF_PEAK * found.peak), framed, "anomaly", self._confidence(found.peak))
+            for found in suspect_regions(scores, low, self.threshold)
         ]
 
     def _confidence(self, score: float) -> float:

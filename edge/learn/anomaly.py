@@ -26,7 +26,7 @@ from edge.vision.framing import Framing
 FOLDS = 5
 _ENOUGH_PICTURES = 20
 # In standard deviations of the held-out scores above their median, both of which a few bad parts hardly move.
-_THRESHOLD_AT, _SUSPECT_AT = 2.5, 3.5
+_THRESHOLD_AT, _SUSPECT_AT = 1.75, 3.5
 # A very even product would otherwise be rejected for what nobody can see.
 _LEAST_ODDNESS_WIDTH, _LEAST_SIZE_WIDTH = 0.15, 0.03
 _MOSTLY = 0.8
@@ -91,10 +91,10 @@ def _cross_validate(
     folds = np.arange(len(parts)) * FOLDS // len(parts)
 
     def held_out(fold: int) -> list[tuple[float, str | None]]:
-        others = [parts[index] for index in np.flatnonzero(trusted & (folds != fold))]
+        others = [parts[index] for index in np.flatnonzero(trusted & (folds != fold)).tolist()]
         surface, fitness = _surface(others), Fitness.of([part.signs for part in others])
         results = []
-        for index in np.flatnonzero(folds == fold):
+        for index in np.flatnonzero(folds == fold).tolist():
             framed = framing.frame(parts[index].picture)
             parts[index].picture.release()
             results.append((float(surface.oddness(framed).max()), fitness.fault(framed)))
@@ -114,8 +114,9 @@ def _cross_validate(
     ]
     trial = _Trial(scale, np.array(scores), list(faults))
     if 2 * trial.suspect.sum() > len(parts) or not scale.peaks.middle > 0:
+        examples = _listed(_suspects([part.picture for part in parts], trial), 2)
         raise EdgeError(
-            f"the pictures have too little in common to teach from ({_listed(_suspects([part.picture for part in parts], trial), 2)}); "
+            f"the pictures have too little in common to teach from: {examples}; "
             "give good parts of one product, in one light"
         )
     return trial

@@ -9,9 +9,10 @@ from edge.kernels.cells import CELL
 
 _RADII = (2.5, 25.0)  # working pixels
 _LINE_LENGTHS, _LINE_WIDTHS = (25.0, 200.0), (1.0, 5.0)
-_LINES, _LIGHTER, _TRANSPLANTED = 0.3, 0.15, 0.4  # shares of the blemishes
+_LINES, _LIGHTER, _TRANSPLANTED, _DISCOLOURED = 0.4, 0.15, 0.4, 0.3  # shares of the blemishes
 _STRENGTHS = (0.25, 1.3)  # in the log of brightness
 _TINT = 0.06  # the spread of each channel's log gain
+_HUE_SHIFTS = (0.15, 0.5)  # the length of a discolouration's log gains
 
 
 def blemished(bgr: Array, part: Array, count: int, rng: Generator) -> tuple[Array, Array]:
@@ -57,14 +58,22 @@ def _line(rng: Generator) -> Array:
 
 def _filling(surface: Array, bgr: Array, origin: Array, rng: Generator) -> Array:
     """What shows inside a blemish: the surface, or another bit of it turned, in another shade and mottled."""
-    strength = _between(_STRENGTHS, rng) * (0.5 if rng.random() < _LIGHTER else -1)
     if rng.random() < _TRANSPLANTED:
         turn = cv2.getRotationMatrix2D((float(origin[1]), float(origin[0])), rng.uniform(0, 360), rng.uniform(0.7, 2))
         turn[:, 2] += np.array(surface.shape[1::-1]) / 2 - origin[::-1]
         surface = cv2.warpAffine(bgr, turn, surface.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
     mottle = rng.uniform(0, 0.4) * _clouds(surface.shape[:2], _between((1.5, 10), rng), rng)
-    gains = strength * (1 + mottle[..., None]) * (1 + rng.normal(0, 0.2, 3)) + rng.normal(0, _TINT, 3)
-    return surface * np.exp(gains)
+    return surface * np.exp(_log_gains(rng) * (1 + mottle[..., None]))
+
+
+def _log_gains(rng: Generator) -> Array:
+    """For blue, green and red: mostly darker, at times lighter, or another hue at about the same brightness."""
+    tint = rng.normal(0, _TINT, 3)
+    if rng.random() < _DISCOLOURED:
+        hue = tint - tint.mean()
+        return _between(_HUE_SHIFTS, rng) * hue / np.linalg.norm(hue) + rng.normal(0, 0.1)
+    strength = _between(_STRENGTHS, rng) * (0.5 if rng.random() < _LIGHTER else -1)
+    return strength * (1 + rng.normal(0, 0.2, 3)) + tint
 
 
 def _clouds(shape: tuple[int, ...], grain: float, rng: Generator) -> Array:
