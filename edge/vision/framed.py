@@ -15,6 +15,7 @@ from edge.messages import Box
 from edge.vision.part import find_part
 
 _LEAST_CELLS = 4
+_SLIVER = 0.15  # of a side; a defect at the rim is shorter than this, or deeper
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Framed:
     def interior(self) -> Array:
         """The part without its outermost cells, which hold some belt."""
         interior = cv2.erode(self.part, np.ones((3, 3), np.uint8))
+        for quarters in range(4):
+            # Where a board ends right at the frame's rim, the belt is a sliver that fills no cell.
+            cells, green = np.rot90(interior, quarters)[0], np.rot90(self.bgr[..., 1], quarters)[:, CELL // 2 :: CELL]
+            if cells @ (green[0] < green[2 * CELL] // 2).astype(int) > _SLIVER * np.count_nonzero(cells):
+                cells[:] = 0
         return interior if cv2.countNonZero(interior) else self.part
 
     @cached_property
