@@ -43,7 +43,7 @@ def recipe_path(teaching_folder, tmp_path_factory):
     return path
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def edge_command():
     """Runs `edge` in this process; an exception that would show a traceback fails the test."""
     return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)

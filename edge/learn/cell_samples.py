@@ -71,7 +71,7 @@ def cell_samples(
     cover, marked = (reduce((mask > 0) * np.uint8(255), CELL) / 255 for mask in (kinds, lesson.mask))
     # Half of the best cover nearby, so that a crack which fills no cell still has some.
     defective = (cover > 0.1) & (cover >= 0.5 * cv2.dilate(cover, np.ones((3, 3), np.uint8)))
-    labels = cv2.dilate(kinds, np.ones((CELL, CELL), np.uint8))[CELL // 2 :: CELL, CELL // 2 :: CELL] * defective
+    labels: Array = cv2.dilate(kinds, np.ones((CELL, CELL), np.uint8))[CELL // 2 :: CELL, CELL // 2 :: CELL] * defective
     _, regions, sizes, _ = cv2.connectedComponentsWithStats(defective.view(np.uint8))
     # Large defects would drown small ones.
     wanted = (

@@ -11,6 +11,7 @@ from edge.models.scaling import block_scales, principal_axes
 
 _AXES = 48
 _FOLDS = 4
+_OUTLYING = 3.5  # standard deviations
 
 
 class Likeness(Struct, frozen=True):
@@ -29,6 +30,9 @@ class Likeness(Struct, frozen=True):
         folds = members.folds(_FOLDS)
         held_out = [cls._of(members[folds != fold]).strangeness(members.vectors[folds == fold]) for fold in set(folds)]
         logs = np.log(np.concatenate(held_out) + 1e-6)
+        # One bad photo among the taught must not widen the limit for its like.
+        middle, upper = np.quantile(logs, (0.5, 0.84))
+        logs = logs[logs <= middle + _OUTLYING * max(upper - middle, 0.1)]
         # Few pictures show no tail, so Student's distribution supplies one; many show theirs.
         count = len(np.unique(members.groups))
         predicted = logs.mean() + max(logs.std(), 0.1) * t.isf(doubted_share, count - 1) * np.sqrt(1 + 1 / count)

@@ -38,8 +38,8 @@ _CHECKS = {
     "area": _Check(1.2, "the part is far smaller than those taught, or the belt is empty"),
     "detail down": _Check(0.55, _BLURRED),
     "detail across": _Check(0.55, _BLURRED),
-    "sharpness down": _Check(0.24, _BLURRED),
-    "sharpness across": _Check(0.24, _BLURRED),
+    "sharpness down": _Check(0.33, _BLURRED),
+    "sharpness across": _Check(0.33, _BLURRED),
 }
 _DETAIL, _SHARPNESS = np.s_[-4:-2], np.s_[-2:]
 
