@@ -41,7 +41,9 @@ class Surface(Struct, frozen=True):
         sparse = features[:, ::2, ::2]
         distances = self.usual.distances(sparse.reshape(len(features), -1)).reshape(sparse.shape[1:])
         rarity = cv2.resize(np.log1p(cv2.GaussianBlur(distances * inside[::2, ::2], (0, 0), 1)), inside.shape[::-1])
-        return (rarity + _NET_WEIGHT * cv2.GaussianBlur(odds * inside, (0, 0), 0.8)) * framed.part
+        # Shadows, bevels and bits of belt make the edge of every part odd, so it counts for about half.
+        trust = cv2.blur(inside.astype(np.float32), (9, 9)) * framed.part
+        return (rarity + _NET_WEIGHT * cv2.GaussianBlur(odds * inside, (0, 0), 0.8)) * trust
 
 
 class Scale(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """From good parts alone to an `anomaly` recipe."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from edge.learn.advice import _listed
 from edge.learn.good_parts import GoodPart, Survey, good_parts, survey
 from edge.learn.metrics import wilson
 from edge.learn.progress import Progress, silent, worked
+from edge.learn.teach import Taught
 from edge.learn.tuning import tuned
 from edge.models.gaussian import Gaussian
 from edge.models.perceptron import Perceptron
@@ -32,14 +32,6 @@ _LEAST_ODDNESS_WIDTH, _LEAST_SIZE_WIDTH = 0.15, 0.03
 _MOSTLY = 0.8
 
 
-@dataclass(frozen=True)
-class TaughtAnomaly:
-    recipe: Recipe
-    unreadable: list[str]
-    advice: list[str]  # what in the pictures will hurt
-    summary: list[str]  # what was assumed, and what the pictures can vouch for
-
-
 class _Trial(NamedTuple):
     """How each part fared with a model that was taught without it."""
 
@@ -52,7 +44,7 @@ class _Trial(NamedTuple):
         return self.scores > self.scale.score_at(_SUSPECT_AT)
 
 
-def teach_anomaly(pictures: Sequence[Picture], progress: Progress = silent, aim: Aim | None = None) -> TaughtAnomaly:
+def teach_anomaly(pictures: Sequence[Picture], progress: Progress = silent, aim: Aim | None = None) -> Taught:
     """Every picture is taken as a good part. Those that do not look it are named, and count as good parts lost."""
     if aim and aim.purity:
         raise WrongCallError("--purity needs bad parts to judge by, and anomaly is taught with none; use --lose")
@@ -81,7 +73,7 @@ def teach_anomaly(pictures: Sequence[Picture], progress: Progress = silent, aim:
     if aim:
         recipe = recipe.expecting(aim.incoming) if aim.lose is None else tuned(recipe, aim)
     threshold = recipe.model.threshold
-    return TaughtAnomaly(recipe, found.unreadable, _advice(found, trial, threshold), _summary(trial.scores, threshold))
+    return Taught(recipe, found.unreadable, _advice(found, trial, threshold), _summary(trial.scores, threshold))
 
 
 def _cross_validate(
