@@ -43,7 +43,7 @@ METHODS = {
             segment=Belt(),
             features=(Outline(), Surface()),
             classifier=Discriminant(),
-            variations=8,
+            variations=5,
         ),
         Method(name="shape-glcm", segment=KMeans(), features=_SIX_FEATURES, classifier=Neighbours()),
         Method(name="shape-glcm-threshold", segment=Threshold(), features=_SIX_FEATURES, classifier=Neighbours()),
