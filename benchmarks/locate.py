@@ -104,9 +104,8 @@ def simulated_boards():
         for defect in board.defects:
             if defect.label == "crack" and defect.area_mm2 / defect.length_mm < 3.5 * line.mm_per_pixel:
                 thin.append(bool(pair_boxes([each.box for each in verdict.defects], [defect.box])))
-    print(
-        f"13 MP boards sorted rightly: {sum(sorted_rightly)} of 200; cracks under 3.5 px found: {sum(thin)} of {len(thin)}"
-    )
+    print(f"13 MP boards sorted rightly: {sum(sorted_rightly)} of {len(sorted_rightly)}")
+    print(f"their cracks under 3.5 px wide that were found: {sum(thin)} of {len(thin)}")
 
     frame = next(board for board in map(line.board, range(99)) if len(board.defects) == 2).picture.read()
     sizes = {

@@ -16,7 +16,6 @@ from edge.vision.overlay import overlay
 from edge.vision.regions import defect_at
 
 CLEAR = "clear"
-USUAL_THRESHOLD = 0.3  # under a half, since an escape costs more than a false reject
 _FAINT = 0.01  # scales the score of a part with no suspect region, so that such parts still have an order
 
 
@@ -25,7 +24,7 @@ class Locate(Struct, tag="locate", tag_field="task", kw_only=True, frozen=True):
 
     classes: tuple[str, ...]  # the defects' names
     passing: tuple[str, ...]  # `clear`, and the defects that are allowed
-    threshold: float = USUAL_THRESHOLD  # a region is a defect when its confidence is over this
+    threshold: float  # a region is a defect when its confidence is over this
     framing: Framing
     fitness: Fitness
     net: Perceptron

@@ -22,7 +22,7 @@ def advice(table: Table, probabilities: Array) -> list[str]:
 def _on_counts(counts: dict[str, int]) -> list[str]:
     found = []
     if few := [f"{name} ({count})" for name, count in counts.items() if count < _ENOUGH_PICTURES]:
-        found.append(f"few different pictures of {_listed(few)}; give {_ENOUGH_PICTURES} or more of each class")
+        found.append(f"few different pictures of {listed(few)}; give {_ENOUGH_PICTURES} or more of each class")
     least, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
     if counts[most] >= _UNEVEN * counts[least]:
         found.append(
@@ -42,9 +42,9 @@ def _on_copies(table: Table) -> list[str]:
             (within if copy.label == first.label else across).append(f"{copy.picture.source} = {first.picture.source}")
     found = []
     if across:
-        found.append(f"the same picture is in two classes; keep it in the right one: {_listed(across)}")
+        found.append(f"the same picture is in two classes; keep it in the right one: {listed(across)}")
     if within:
-        found.append(f"copies teach nothing new, and count as one picture; remove them: {_listed(within, 2)}")
+        found.append(f"copies teach nothing new, and count as one picture; remove them: {listed(within, 2)}")
     return found
 
 
@@ -55,8 +55,8 @@ def _on_labels(table: Table, probabilities: Array) -> list[str]:
         for index in np.argsort(-sureness, kind="stable")
         if sureness[index] >= _SURELY_ANOTHER and named[index] != table.rows.labels[index]
     ]
-    return [f"these look mislabelled; look at them, and move any that are: {_listed(suspects)}"] if suspects else []
+    return [f"these look mislabelled; look at them, and move any that are: {listed(suspects)}"] if suspects else []
 
 
-def _listed(items: Sequence[str], most: int = _MOST_NAMED) -> str:
+def listed(items: Sequence[str], most: int = _MOST_NAMED) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

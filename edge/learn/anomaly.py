@@ -9,7 +9,7 @@ from edge.arrays import Array
 from edge.errors import EdgeError, WrongCallError
 from edge.inspection.anomaly import Anomaly, Scale, Surface
 from edge.inspection.recipe import Recipe, TaughtOn
-from edge.learn.advice import _listed
+from edge.learn.advice import listed
 from edge.learn.good_parts import GoodPart, Survey, good_parts, survey
 from edge.learn.metrics import wilson
 from edge.learn.progress import Progress, silent, worked
@@ -50,7 +50,7 @@ def teach_anomaly(pictures: Sequence[Picture], progress: Progress = silent, aim:
         raise WrongCallError("--purity needs bad parts to judge by, and anomaly is taught with none; use --lose")
     found = survey(pictures, progress)
     if len(found.pictures) < FOLDS:
-        example = f" (unreadable: {_listed(found.unreadable, 1)})" if found.unreadable else ""
+        example = f" (unreadable: {listed(found.unreadable, 1)})" if found.unreadable else ""
         raise EdgeError(
             f"there are too few readable, different pictures of good parts: {len(found.pictures)}{example}; "
             f"give {FOLDS} at least, better {_ENOUGH_PICTURES} to 50"
@@ -106,7 +106,7 @@ def _cross_validate(
     ]
     trial = _Trial(scale, np.array(scores), list(faults))
     if 2 * trial.suspect.sum() > len(parts) or not scale.peaks.middle > 0:
-        examples = _listed(_suspects([part.picture for part in parts], trial), 2)
+        examples = listed(_suspects([part.picture for part in parts], trial), 2)
         raise EdgeError(
             f"the pictures have too little in common to teach from: {examples}; "
             "give good parts of one product, in one light"
@@ -133,13 +133,13 @@ def _suspects(pictures: Sequence[Picture], trial: _Trial) -> list[str]:
 def _advice(found: Survey, trial: _Trial, threshold: float) -> list[str]:
     advice = []
     if suspects := _suspects(found.pictures, trial):
-        advice.append(f"these do not look good; look at them, and remove any that are bad: {_listed(suspects, 10)}")
+        advice.append(f"these do not look good; look at them, and remove any that are bad: {listed(suspects, 10)}")
     if passed := int((trial.scores[trial.suspect] <= threshold).sum()):
         advice.append(f"the threshold lets {passed} of them pass; if they are bad, remove them or raise --lose")
     if len(found.pictures) < _ENOUGH_PICTURES:
         advice.append(f"few different pictures ({len(found.pictures)}); give {_ENOUGH_PICTURES} to 50 good parts")
     if found.copies:
-        advice.append(f"copies teach nothing new, and count as one picture; remove them: {_listed(found.copies, 2)}")
+        advice.append(f"copies teach nothing new, and count as one picture; remove them: {listed(found.copies, 2)}")
     return advice
 
 

@@ -9,19 +9,16 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import EdgeError
-from edge.inspection.locate import CLEAR, USUAL_THRESHOLD, Locate, part_score
+from edge.inspection.locate import CLEAR, Locate
 from edge.inspection.recipe import Recipe, TaughtOn
-from edge.inspection.second_look import Suspects, blocks, first_look
 from edge.kernels.cells import CELL
 from edge.learn.cell_samples import Lesson, cell_samples
 from edge.learn.marked import Marked, MarkedSet
-from edge.learn.opinions import taught_opinion
-from edge.learn.pairing import pair_boxes
 from edge.learn.progress import Progress, silent, worked
+from edge.learn.sightings import Sighting, second_look
 from edge.learn.teach import Taught, passing_classes, who_passes
 from edge.learn.tuning import tuned
 from edge.learn.working_scale import Build, builds, shrink_for
-from edge.models.base import Rows
 from edge.models.perceptron import Perceptron
 from edge.models.tradeoff import Aim, Tradeoff
 from edge.vision.fitness import Fitness, signs
@@ -38,17 +35,6 @@ class _Survey(NamedTuple):
     frame: Marked
     glance: Glance
     defects: list[Build]
-
-
-class _Sighting(NamedTuple):
-    """The regions that a net found in a frame which it was not taught, or in a variation of one."""
-
-    frame: int
-    original: bool
-    most_suspicion: float
-    suspects: Suspects  # without the maps
-    truths: Array  # each region's mask value, 0 for a false alarm
-    defects: list[int]  # the mask values of all that there are
 
 
 def teach_locator(
@@ -71,25 +57,36 @@ def teach_locator(
 
     fitness, net, sightings = teacher.first_looks()
     progress("Teaching the second look", 0, 1)
-    model, scores, f1s = _with_second_look(sightings, marked.classes, passes, teacher.framing, fitness, net)
-    progress("Teaching the second look", 1, 1)
-
-    counts = Counter(marked.classes[defect.kind - 1] for defect in defects)
-    good = np.array([all(marked.classes[each.kind - 1] in passes for each in survey.defects) for survey in surveys])
+    second = second_look(sightings, marked.classes, passes)
+    model = Locate(
+        classes=marked.classes,
+        passing=passes,
+        threshold=second.threshold,
+        framing=teacher.framing,
+        fitness=fitness,
+        net=net,
+        confirm=second.confirm,
+        name=second.name,
+    )
+    frames = {CLEAR: len(surveys) - defective, "defective": defective}
     recipe = Recipe(
         model=model,
-        taught_on=TaughtOn.now({CLEAR: len(surveys) - defective, "defective": defective}, f1s),
-        tradeoff=Tradeoff.of(scores[good], scores[~good]) if good.any() else None,
+        taught_on=TaughtOn.now(frames, {"f1": second.f1, "named_f1": second.named_f1}),
+        tradeoff=Tradeoff.of(second.good_scores, second.bad_scores) if len(second.good_scores) else None,
     )
+
+    counts = Counter(marked.classes[defect.kind - 1] for defect in defects)
     width, height = map(round, teacher.framing.size)
     summary = [
         f"Defects: {', '.join(f'{count} {name}' for name, count in counts.most_common())}",
         f"Frames: {defective} with defects, {len(surveys) - defective} clear; working at {width}x{height} (1/{shrink})",
-        f"F1: {f1s['f1']:.3f}, with the right name {f1s['named_f1']:.3f} (each half judged by the other half)",
+        f"F1: {second.f1:.3f}, with the right name {second.named_f1:.3f} (each half judged by the other half)",
         *who_passes(marked.classes, passes),
     ]
     unreadable = [result for result in results if isinstance(result, str)]
-    return Taught(tuned(recipe, aim) if aim else recipe, unreadable, _advice(marked, counts, good), summary)
+    return Taught(
+        tuned(recipe, aim) if aim else recipe, unreadable, _advice(marked, counts, len(second.good_scores)), summary
+    )
 
 
 def _survey(frame: Marked) -> _Survey | str:
@@ -112,7 +109,7 @@ class _Teacher:
     classes: int
     progress: Progress
 
-    def first_looks(self) -> tuple[Fitness, Perceptron, list[_Sighting]]:
+    def first_looks(self) -> tuple[Fitness, Perceptron, list[Sighting]]:
         """The net that is taught on all frames, and what nets taught on each half see in the other."""
         frames = len(self.surveys)
         cells = frames * self.framing.size[0] * self.framing.size[1] / CELL**2
@@ -142,11 +139,11 @@ class _Teacher:
         subsets = [np.arange(len(half)), np.flatnonzero(half == 1), np.flatnonzero(half == 0)]
         net, *without = worked(lambda rows: self._net(vectors, labels, steps, rows), subsets, "Teaching", self.progress)
 
-        def sight(index: int, lesson: Lesson, rng: np.random.Generator) -> list[_Sighting]:
+        def sight(index: int, lesson: Lesson, rng: np.random.Generator) -> list[Sighting]:
             shown = (
                 lesson.varied(self.framing.part_colour, rng) if copy else lesson for copy in range(min(variations, 4))
             )
-            return [_sighting(index, not copy, without[halves[index]], each) for copy, each in enumerate(shown)]
+            return [Sighting.of(index, not copy, without[halves[index]], each) for copy, each in enumerate(shown)]
 
         return Fitness.of(all_signs), net, [each for found in self._each(sight, "Cross-validating") for each in found]
 
@@ -166,65 +163,12 @@ class _Teacher:
         return worked(on_frame, range(len(self.surveys)), stage, self.progress)
 
 
-def _sighting(frame: int, original: bool, net: Perceptron, lesson: Lesson) -> _Sighting:
-    suspects, defects = first_look(net, lesson.framed), lesson.defects
-    windows = (region.window for region in suspects.regions)
-    boxes = [(CELL * x.start, CELL * y.start, CELL * (x.stop - x.start), CELL * (y.stop - y.start)) for y, x in windows]
-    truths = np.zeros(len(boxes), int)
-    for found, true in pair_boxes(boxes, [box for _, box in defects]):
-        truths[found] = defects[true][0]
-    light = suspects._replace(suspicion=np.empty(0), regions=[])
-    return _Sighting(frame, original, float(suspects.suspicion.max()), light, truths, [kind for kind, _ in defects])
-
-
-def _with_second_look(
-    sightings: list[_Sighting],
-    classes: tuple[str, ...],
-    passing: tuple[str, ...],
-    framing: Framing,
-    fitness: Fitness,
-    net: Perceptron,
-) -> tuple[Locate, Array, dict[str, float]]:
-    """The model, and from held-out regions each frame's score and the F1s."""
-    counts = [len(each.truths) for each in sightings]
-    frames, original = (
-        np.repeat([getattr(each, name) for each in sightings], counts) for name in ("frame", "original")
-    )
-    vectors, real, kinds = (
-        np.concatenate([getattr(each.suspects, name) for each in sightings]) for name in ("vectors", "real", "kinds")
-    )
-    truths = np.concatenate([each.truths for each in sightings])
-    true, lengths = truths > 0, blocks(len(classes))
-    confirm, confirmed = taught_opinion(Rows(vectors, true.astype(int), frames, original, 2, lengths), real)
-    name, named = taught_opinion(Rows(vectors, truths - 1, frames, original, len(classes), lengths)[true], kinds[true])
-    labels = name.chances(vectors, kinds).argmax(axis=1)
-    labels[true] = named.argmax(axis=1)
-
-    originals = [each for each in sightings if each.original]
-    reported = original & (confirmed[:, 1] > USUAL_THRESHOLD)
-    half_of_all = max(1, reported.sum() + sum(len(each.defects) for each in originals)) / 2
-    f1s = {
-        "f1": (reported & true).sum() / half_of_all,
-        "named_f1": (reported & (labels == truths - 1)).sum() / half_of_all,
-    }
-    ends = np.cumsum(counts)
-    scores = [
-        part_score(each.most_suspicion, confirmed[own, 1], [classes[label] for label in labels[own]], passing)
-        for each, own in zip(sightings, map(slice, ends - counts, ends), strict=True)
-        if each.original
-    ]
-    model = Locate(
-        classes=classes, passing=passing, framing=framing, fitness=fitness, net=net, confirm=confirm, name=name
-    )
-    return model, np.array(scores), {key: float(value) for key, value in f1s.items()}
-
-
-def _advice(marked: MarkedSet, counts: Counter[str], good: Array) -> list[str]:
+def _advice(marked: MarkedSet, counts: Counter[str], good: int) -> list[str]:
     advice = []
     if few := [f"{name} ({counts[name]})" for name in marked.classes if counts[name] < _ENOUGH_DEFECTS]:
         advice.append(
             f"few examples of {', '.join(few)}; they may be missed or misnamed, so mark {_ENOUGH_DEFECTS} or more"
         )
-    if good.sum() < _ENOUGH_CLEAR:
-        advice.append(f"only {good.sum()} frames would pass, too few to tell the false rejects; add flawless ones")
+    if good < _ENOUGH_CLEAR:
+        advice.append(f"only {good} frames would pass, too few to tell the false rejects; add flawless ones")
     return advice
