@@ -12,6 +12,7 @@ PICTURE_SUFFIXES = frozenset(
     | {".avif", ".pgm", ".ppm"}
 )
 STARTERS = Path(__file__).with_name("recipes")
+STARTER_NAMES = ("softwood",)
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
 
@@ -47,9 +48,9 @@ def _walk(folder: str, ancestors: frozenset[Path]) -> Iterator[str]:
             yield entry.path
 
 
-def starter_for(path: str | Path, folder: Path = Path()) -> Path | None:
-    """The file of the recipe that comes with edge under this name, unless `folder` has a file called so."""
-    return STARTERS / f"{path}.recipe" if str(path) in ("softwood",) and not (folder / path).is_file() else None
+def starter_for(path: str | Path) -> Path | None:
+    """The file of the recipe that comes with edge under this name, unless there is a file called so."""
+    return STARTERS / f"{path}.recipe" if str(path) in STARTER_NAMES and not Path(path).is_file() else None
 
 
 def printable(path: str | Path) -> str:

@@ -46,6 +46,22 @@ Origin = Literal["live", "replay", "simulated"]
 State = Literal["warming", "waiting", "running", "finished", "stopped", "failed"]
 
 
+class Line(Struct, frozen=True):
+    """A line across the belt, which moves with it: at `at_s` it was `mm` downstream of the picture's middle."""
+
+    at_s: float  # on the station's monotonic clock, which a ping reads
+    mm: float
+
+
+class Place(Struct, frozen=True):
+    """Where a part was at `at_s`, in mm from the picture's middle: downstream, and across as the pixels count."""
+
+    at_s: float
+    lead_mm: float
+    trail_mm: float
+    across_mm: tuple[float, float]
+
+
 class BusVerdict(Verdict, kw_only=True):
     """A verdict as a station publishes it."""
 
@@ -58,6 +74,24 @@ class BusVerdict(Verdict, kw_only=True):
     time: datetime
     latency_ms: float
     origin: Origin
+    place: Place | None = None  # of a tracked part, where the scale is known
+    trigger: int | None = None  # the id of the trigger that asked for it
+
+
+class Stretch(Struct, kw_only=True):
+    """Belt that was inspected: every part that touches it has had its verdict, with a `seq` under `next_seq`.
+
+    It is sent as frames are done, also while the belt stands. `start` is the last stretch's `end`, unless the belt
+    between them went unseen.
+    """
+
+    schema: int = SCHEMA
+    station: str
+    run: str
+    origin: Origin
+    next_seq: int
+    start: Line
+    end: Line
 
 
 class Status(Struct, kw_only=True):

@@ -20,6 +20,7 @@ class Picture:
 
     def __init__(self, source: str, content: Array | Path, mm_per_pixel: float | None = None) -> None:
         self.source = source
+        self.captured_s: float | None = None  # when its middle row was exposed, where the source knows
         self.mm_per_pixel = mm_per_pixel
         self._path = content if isinstance(content, Path) else None
         self._size = None if isinstance(content, Path) else (content.shape[1], content.shape[0])

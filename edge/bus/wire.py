@@ -5,11 +5,11 @@ import re
 import msgspec
 
 from edge.errors import WrongCallError
-from edge.messages import SCHEMA, BusVerdict, Status
+from edge.messages import SCHEMA, BusVerdict, Status, Stretch
 
-Message = BusVerdict | Status
+Message = BusVerdict | Status | Stretch
 VERDICT_TOPIC, STATUS_TOPIC = b"verdict", b"status"
-TOPICS: dict[bytes, type[Message]] = {STATUS_TOPIC: Status, VERDICT_TOPIC: BusVerdict}
+TOPICS: dict[bytes, type[Message]] = {STATUS_TOPIC: Status, VERDICT_TOPIC: BusVerdict, b"belt": Stretch}
 HEARTBEAT_S = 0.5
 ENDPOINT_CURE = "give an endpoint such as tcp://127.0.0.1:5556"
 _TOPIC_OF = {kind: topic for topic, kind in TOPICS.items()}

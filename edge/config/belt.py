@@ -1,0 +1,7 @@
+"""The section [belt]."""
+
+from msgspec import Struct
+
+
+class BeltConfig(Struct, frozen=True, kw_only=True):
+    """How parts are found and followed."""

@@ -1,0 +1,7 @@
+"""The section [plant]."""
+
+from msgspec import Struct
+
+
+class PlantConfig(Struct, frozen=True, kw_only=True):
+    """Commands, keys and metrics."""

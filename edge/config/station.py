@@ -1,0 +1,29 @@
+"""The section [station]."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from edge.config.fields import path, text, within
+from edge.files import STARTER_NAMES
+
+DEVICE_SOURCES = ("sim",)  # every other source is a path
+
+
+class StationConfig(Struct, frozen=True, kw_only=True):
+    """The daemon. Where a setting is None, the source or the machine decides."""
+
+    name: Annotated[str, text('a name such as "top"')] = "edge"
+    recipe: Annotated[str, path("a recipe file's path", STARTER_NAMES)] | None = None
+    source: Annotated[str, path('the path of a folder or a video, or "sim"', DEVICE_SOURCES)] | None = None
+    publish: Annotated[str, text('an endpoint such as "tcp://127.0.0.1:5556"')] = "tcp://127.0.0.1:5556"
+    fps: Annotated[float, within(0.001, 100_000, "a number")] | None = None
+    frames: Annotated[int, within(1, 10**12)] | None = None
+    workers: Annotated[int, within(1, 64)] | None = None
+    queue_frames: Annotated[int, within(1, 1000)] = 2
+    wait_for_subscriber_s: Annotated[float, within(0, 86_400, "a number")] | None = None
+    parts: (
+        Annotated[Literal["tracked", "frames", "triggered"], Meta(description='"tracked", "frames" or "triggered"')]
+        | None
+    ) = None
+    mm_per_pixel: Annotated[float, within(0.0001, 1000, "a number")] | None = None
