@@ -9,7 +9,7 @@ from typing import NamedTuple
 from edge.bus.publisher import Publisher
 from edge.bus.subscriber import follow, subscribe
 from edge.capture.sim.belt import CLASSES, SimulatedBelt
-from edge.config import SimConfig, StationConfig
+from edge.config import Config, SimConfig, StationConfig
 from edge.inspection.inspector import Inspector
 from edge.learn.locate import teach_locator
 from edge.learn.marked import Marked, MarkedSet, Marks
@@ -45,7 +45,7 @@ def run_line(inspector: Inspector, publisher: Publisher, boards: int, warn: Call
     """Run a station on the simulated belt, and yield its verdicts as a subscriber gets them."""
     belt, stop = SimulatedBelt(_LINE_BELT), Event()
     config = StationConfig(name="demo", frames=boards, wait_for_subscriber_s=REPLAY_WAIT_S)
-    station = Station(config, belt, inspector, publisher, stop, Clock())
+    station = Station(Config(station=config), belt, inspector, publisher, stop, Clock())
     with subscribe(publisher.endpoint) as socket, ThreadPoolExecutor(1) as thread:
         running = thread.submit(station.run)
         try:

@@ -23,6 +23,10 @@ _COMMANDS = (
     "methods",
     "run",
     "watch",
+    "load",
+    "keys",
+    "conveyor",
+    "bridge",
 )
 
 

@@ -26,6 +26,8 @@ def run(config_path: str | None, **options: object) -> None:
     """
     stop = _stop_on_signals()  # before the slow imports
 
+    from msgspec.structs import replace
+
     from edge.config import Config, load_config, with_options
 
     config = Config() if config_path is None else load_config(config_path)
@@ -50,7 +52,7 @@ def run(config_path: str | None, **options: object) -> None:
     source = open_source(settings.source, config)
     inspector = load_recipe(settings.recipe)
     publisher = Publisher(settings.publish)
-    station = Station(settings, source, inspector, publisher, stop, Clock(), report)
+    station = Station(replace(config, station=settings), source, inspector, publisher, stop, Clock(), report)
     last = station.run()
     exit_status = int(last.state == "finished" and last.counts["error"] > 0)
     if station.left_threads:

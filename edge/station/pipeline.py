@@ -2,42 +2,38 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
 from itertools import islice
 from queue import SimpleQueue
 from threading import Event, Semaphore
 
-from edge.capture.source import Frame, Source, Unreadable
-from edge.config import StationConfig
+from edge.capture.source import Frame, Source
+from edge.config import Config
 from edge.inspection.inspector import Inspector
-from edge.messages import Verdict, not_inspected
+from edge.messages import not_inspected
 from edge.parallel import usable_cores
+from edge.picture import Picture
 from edge.station.clock import Clock
 from edge.station.crew import Crew
+from edge.station.jobs import Frames, Job, Triggered, Work
 
 _MOST_DEFAULT_WORKERS = 4  # a Pi's cores; each worker holds a frame in memory
-
-
-@dataclass
-class Job:
-    """A frame on its way through. A worker fills in `verdicts`."""
-
-    number: int
-    captured_s: float
-    captured_utc: datetime
-    verdicts: list[Verdict] | None = None
+_MOST_UNPUBLISHED = 256  # jobs, beyond the queue; those that need no worker hold no pixels
+_OVERLOADED = "skipped: the station could not keep up; slow the feed"
 
 
 class Pipeline:
-    def __init__(self, config: StationConfig, source: Source, inspector: Inspector, crew: Crew, clock: Clock) -> None:
+    def __init__(self, config: Config, source: Source, inspector: Inspector, crew: Crew, clock: Clock) -> None:
+        settings = config.station
         self._source, self._inspector, self._crew, self._clock = source, inspector, crew, clock
-        self._fps, self._frame_limit = config.fps or source.fps, config.frames
-        self._workers = config.workers or min(usable_cores(), _MOST_DEFAULT_WORKERS)
-        # A frame keeps its place until it is published, so a slow frame or socket cannot let verdicts pile up.
-        self._places = Semaphore(self._workers + config.queue_frames)
-        self._to_inspect: SimpleQueue[tuple[Job, Frame] | None] = SimpleQueue()
-        self._in_order: deque[Job] = deque()
+        self._replays = source.origin == "replay"
+        self._fps, self._frame_limit = settings.fps or source.fps, settings.frames
+        self._workers = settings.workers or min(usable_cores(), _MOST_DEFAULT_WORKERS)
+        self._parts = Triggered() if settings.parts == "triggered" else Frames()
+        # A job keeps its place until it is published, so a slow frame or socket cannot let verdicts pile up.
+        self._places = Semaphore(self._workers + settings.queue_frames)
+        self._light_places = Semaphore(_MOST_UNPUBLISHED)
+        self._to_inspect: SimpleQueue[Job | None] = SimpleQueue()
+        self._in_order: deque[tuple[Job, Semaphore]] = deque()
         self._halted = Event()
         self._capture_ended: Event | None = None
         self.dropped = 0
@@ -50,19 +46,33 @@ class Pipeline:
     def halt(self) -> None:
         """Take no more frames. Those already taken are still inspected."""
         self._halted.set()
-        self._places.release()  # the capture thread may be waiting for one
+        for places in (self._places, self._light_places):
+            places.release()  # the capture thread may be waiting for one
+
+    def use(self, inspector: Inspector) -> None:
+        """From the next frame on."""
+        self._inspector = inspector
+
+    def trigger(self, trigger: int) -> str | None:
+        """Ask for a verdict on the next frame. The answer is why there will be none."""
+        if not isinstance(self._parts, Triggered):
+            return 'the station takes no triggers; set parts = "triggered" under [station]'
+        if self._capture_ended is None or self._capture_ended.is_set():
+            return "the station is not running; wait until it is"
+        return self._parts.trigger(trigger, self._clock.now_s())
 
     def take_inspected(self) -> Iterator[Job]:
         """The jobs that are done and have no unfinished one before them."""
-        for _ in range(self.in_flight):  # not those that come meanwhile: the caller has other duties
-            if self._in_order[0].verdicts is None:
+        for _ in range(len(self._in_order)):  # not those that come meanwhile: the caller has other duties
+            if self._in_order[0][0].judged is None:
                 return
-            yield self._in_order.popleft()
-            self._places.release()
+            job, places = self._in_order.popleft()
+            yield job
+            places.release()
 
     @property
     def in_flight(self) -> int:
-        return len(self._in_order)
+        return sum(bool(job.orders or job.judged) for job, _ in tuple(self._in_order))
 
     @property
     def drained(self) -> bool:
@@ -70,19 +80,32 @@ class Pipeline:
 
     def _capture(self) -> None:
         try:
-            for number, frame in enumerate(self._paced(islice(self._source.frames(), self._frame_limit))):
-                has_place = self._places.acquire(blocking=self._source.origin == "replay")
+            for frame in self._paced(islice(self._source.frames(), self._frame_limit)):
+                if self._replays:
+                    self._parts.ready(self._halted)
                 if self._halted.is_set():
-                    return
-                if has_place:
-                    job = Job(number, self._clock.now_s(), self._clock.utc())
-                    self._in_order.append(job)
-                    self._to_inspect.put((job, frame))
-                else:
-                    self.dropped += 1
+                    break
+                stamped_s = frame.captured_s if isinstance(frame, Picture) else None
+                captured_s = self._clock.now_s() if stamped_s is None or self._replays else stamped_s
+                self._submit(self._parts.take(frame, captured_s), captured_s)
+            self._submit(self._parts.finish(), self._clock.now_s())
         finally:
             for _ in range(self._workers):
                 self._to_inspect.put(None)
+
+    def _submit(self, work: Work, captured_s: float) -> None:
+        job = Job(captured_s, self._clock.utc(), self._inspector, *work)
+        if job.orders and self._places.acquire(blocking=self._replays and not self._halted.is_set()):
+            self._in_order.append((job, self._places))
+            self._to_inspect.put(job)
+            return
+        self.dropped += bool(job.orders)
+        if job.cleared or (job.orders and self._parts.answers_every_order):
+            # Waiting here costs frames, which is safe. Leaving a job out would let a later one clear its parts' belt.
+            self._light_places.acquire(blocking=not self._halted.is_set())
+            job.settle([not_inspected(order.source, _OVERLOADED) for order in job.orders])
+            self._in_order.append((job, self._light_places))
+            self._crew.ring()
 
     def _paced(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         due_s = -float("inf")
@@ -93,10 +116,6 @@ class Pipeline:
             yield frame
 
     def _work(self) -> None:
-        for job, frame in iter(self._to_inspect.get, None):
-            if isinstance(frame, Unreadable):
-                job.verdicts = [not_inspected(frame.source, frame.reason)]
-            else:
-                job.verdicts = self._inspector.inspect_parts([frame])
+        for job in iter(self._to_inspect.get, None):
+            job.settle([order.inspect(job.inspector) for order in job.orders])
             self._crew.ring()
-            del frame  # 39 MB at 13 MP, which an idle worker would keep

@@ -7,7 +7,7 @@ from threading import Event
 from edge.bus.publisher import Publisher
 from edge.bus.wire import HEARTBEAT_S, Message
 from edge.capture.source import Source
-from edge.config import StationConfig
+from edge.config import Config
 from edge.errors import EdgeError
 from edge.inspection.inspector import Inspector
 from edge.messages import State, Status
@@ -26,7 +26,7 @@ class Station:
 
     def __init__(
         self,
-        config: StationConfig,
+        config: Config,
         source: Source,
         inspector: Inspector,
         publisher: Publisher,
@@ -38,10 +38,12 @@ class Station:
         self._clock, self._on_state = clock, on_state
         self._replays = source.origin == "replay"
         usual_wait_s = REPLAY_WAIT_S if self._replays else 0.0
-        self._wait_s = usual_wait_s if config.wait_for_subscriber_s is None else config.wait_for_subscriber_s
+        self._wait_s = (
+            usual_wait_s if config.station.wait_for_subscriber_s is None else config.station.wait_for_subscriber_s
+        )
         self._crew = Crew()
         self._pipeline = Pipeline(config, source, inspector, self._crew, clock)
-        self._tally = Tally(config.name, source.origin, inspector, clock)
+        self._tally = Tally(config.station.name, source.origin, inspector, clock)
         self._state: State = "warming"
         self._beat_due_s = 0.0
 
@@ -86,9 +88,11 @@ class Station:
             self._publisher.wait(min(self._beat_due_s, deadline_s) - self._clock.now_s(), [self._crew.bell()])
             self._crew.hush()
             for job in self._pipeline.take_inspected():
-                for verdict in job.verdicts or ():
-                    self._deliver(self._tally.stamp(verdict, job))
-                    self._tally.count(verdict)
+                for judged in job.judged or ():
+                    self._deliver(self._tally.stamp(judged, job))
+                    self._tally.count(judged.verdict)
+                if job.cleared:
+                    self._deliver(self._tally.stretch(*job.cleared))
             self._beat()
 
     def _interrupted(self) -> bool:

@@ -6,9 +6,9 @@ from typing import Any, get_args
 from msgspec.structs import asdict
 
 from edge.inspection.inspector import Inspector
-from edge.messages import BusVerdict, Origin, Outcome, State, Status, Verdict
+from edge.messages import BusVerdict, Line, Origin, Outcome, State, Status, Stretch, Verdict
 from edge.station.clock import Clock
-from edge.station.pipeline import Job
+from edge.station.jobs import Job, Judged
 
 
 class Tally:
@@ -23,16 +23,22 @@ class Tally:
         }
         self._counts: dict[Outcome, int] = dict.fromkeys(get_args(Outcome), 0)
 
-    def stamp(self, verdict: Verdict, job: Job) -> BusVerdict:
+    def stamp(self, judged: Judged, job: Job) -> BusVerdict:
         """The next verdict of the run. It takes its `seq` for good when it is counted."""
         return BusVerdict(
-            **asdict(verdict),
+            **asdict(judged.verdict),
             **self._sender,
             seq=sum(self._counts.values()),
-            part=job.number,
+            part=judged.part,
+            place=judged.place,
+            trigger=judged.trigger,
             time=job.captured_utc,
             latency_ms=round((self._clock.now_s() - job.captured_s) * 1000, 3),
         )
+
+    def stretch(self, start: Line, end: Line) -> Stretch:
+        sender = {key: self._sender[key] for key in ("station", "run", "origin")}
+        return Stretch(**sender, next_seq=sum(self._counts.values()), start=start, end=end)
 
     def count(self, verdict: Verdict) -> None:
         self._counts[verdict.outcome] += 1

@@ -10,7 +10,7 @@ import zmq
 from edge.bus.publisher import Publisher
 from edge.bus.wire import decode
 from edge.capture.source import Unreadable
-from edge.config import StationConfig
+from edge.config import Config, StationConfig
 from edge.errors import EdgeError
 from edge.messages import BusVerdict, Status, Verdict
 from edge.station.clock import Clock
@@ -28,15 +28,18 @@ class Line:
         self.context, self.thread, self.sockets = zmq.Context(), ThreadPoolExecutor(1), []
 
     def start(self, feed, origin="replay", work=lambda frame: None, warm_up=lambda: None, clock=None, **settings):
-        def inspect_parts(parts):
-            work(*parts)
-            return [Verdict(source=str(*parts), outcome="pass", reason=" " * 4000)]  # long, to fill TCP's buffers
+        def inspect_part(frame):
+            work(int(frame.source))
+            return Verdict(source=frame.source, outcome="pass", reason=" " * 4000)  # long, to fill TCP's buffers
 
-        source = SimpleNamespace(origin=origin, fps=None, frames=lambda: iter(feed))
+        def frames():
+            return (SimpleNamespace(source=str(frame)) if isinstance(frame, int) else frame for frame in feed)
+
+        source = SimpleNamespace(origin=origin, fps=None, frames=frames, moving=False)
         inspector = SimpleNamespace(
-            name="oak", recipe=SimpleNamespace(id="1f"), warm_up=warm_up, inspect_parts=inspect_parts
+            name="oak", recipe=SimpleNamespace(id="1f"), warm_up=warm_up, inspect_part=inspect_part
         )
-        config = StationConfig(workers=2, **settings)
+        config = Config(station=StationConfig(workers=2, **settings))
         station = Station(config, source, inspector, self.publisher, self.stop, clock or Clock(), self.states.append)
         self.running = self.thread.submit(station.run)
 
