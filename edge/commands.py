@@ -40,3 +40,6 @@ class Answer(Struct, kw_only=True):
     now_s: float  # the station's monotonic clock
     error: str | None = None
     verdicts: list[BusVerdict] = []
+    first_seq: int | None = None  # for a resend: the oldest verdict that the journal still has
+    next_seq: int | None = None  # for a resend: where the journal ends
+    recipe: str | None = None  # for a load: the id of the recipe now in use

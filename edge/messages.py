@@ -108,6 +108,7 @@ class Status(Struct, kw_only=True):
     next_seq: int
     counts: dict[Outcome, int]
     dropped: int
+    command_port: int | None = None  # on the host that publishes; None over ipc
 
     @property
     def is_last(self) -> bool:

@@ -8,8 +8,8 @@ from edge.errors import WrongCallError
 from edge.messages import SCHEMA, BusVerdict, Status, Stretch
 
 Message = BusVerdict | Status | Stretch
-VERDICT_TOPIC, STATUS_TOPIC = b"verdict", b"status"
-TOPICS: dict[bytes, type[Message]] = {STATUS_TOPIC: Status, VERDICT_TOPIC: BusVerdict, b"belt": Stretch}
+VERDICT_TOPIC, STATUS_TOPIC, BELT_TOPIC = b"verdict", b"status", b"belt"
+TOPICS: dict[bytes, type[Message]] = {STATUS_TOPIC: Status, VERDICT_TOPIC: BusVerdict, BELT_TOPIC: Stretch}
 HEARTBEAT_S = 0.5
 ENDPOINT_CURE = "give an endpoint such as tcp://127.0.0.1:5556"
 _TOPIC_OF = {kind: topic for topic, kind in TOPICS.items()}
@@ -35,3 +35,14 @@ def checked_endpoint(endpoint: str) -> str:
     if (tcp and int(tcp[1] or 0) < 2**16) or (re.fullmatch("ipc://.+", endpoint) and endpoint.isprintable()):
         return endpoint.replace("tcp://localhost:", "tcp://127.0.0.1:")
     raise WrongCallError(f"{endpoint!r} is not tcp://HOST:PORT with a port up to 65535; {ENDPOINT_CURE}")
+
+
+def command_endpoint(publish: str, port: int | None = None) -> str:
+    """Where the station that publishes at `publish` takes commands: on `port`, or else on the next one up."""
+    address = checked_endpoint(publish)
+    if address.startswith("ipc://"):
+        return f"{address}.commands"
+    host, _, own_port = address.rpartition(":")
+    if port is None and own_port == "65535":
+        raise WrongCallError(f"{publish}: leaves no port above it for commands; use a lower one")
+    return f"{host}:{port or ('*' if own_port in ('*', '0') else int(own_port) + 1)}"
