@@ -6,8 +6,9 @@ import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Array
+from edge.inspection.merging import found
 from edge.inspection.second_look import Opinion, first_look
-from edge.messages import Defect, Outcome, Verdict
+from edge.messages import Outcome, Verdict
 from edge.models.perceptron import Perceptron
 from edge.picture import Picture
 from edge.vision.fitness import Fitness
@@ -52,7 +53,7 @@ class Locate(Struct, tag="locate", tag_field="task", kw_only=True, frozen=True):
         if reason := self.fitness.fault(framed):
             pass
         elif failing:
-            outcome, reason = "reject", _counted(failing)
+            outcome, reason = "reject", found(failing)
         elif score > self.threshold:
             reason = "too close to call: no defect stands out, but the threshold is stricter than that"
         else:
@@ -76,8 +77,3 @@ def part_score(most_suspicion: float, confidences: Array, labels: Sequence[str],
     """The confidence of the surest region that would not pass."""
     failing = [confidence for confidence, label in zip(confidences, labels, strict=True) if label not in passing]
     return float(max([_FAINT * most_suspicion, *failing]))
-
-
-def _counted(defects: Sequence[Defect]) -> str:
-    labels = [defect.label for defect in defects]
-    return "found " + ", ".join(f"{labels.count(label)} {label}" for label in dict.fromkeys(labels))
