@@ -14,6 +14,7 @@ from edge.vision.framing import MOST_ENLARGED
 
 _SAMPLE = 1500  # cells
 _NOISE = np.log(0.006)  # detail of about one grey level
+_SMOOTH = np.log(0.06)
 _FOREIGN = "not like the product that was taught"
 _BLURRED = "the picture is blurred: check the focus and the exposure time"
 
@@ -41,7 +42,7 @@ _CHECKS = {
     "sharpness down": _Check(0.33, _BLURRED),
     "sharpness across": _Check(0.33, _BLURRED),
 }
-_DETAIL, _SHARPNESS = np.s_[-4:-2], np.s_[-2:]
+_TEXTURE, _DETAIL, _SHARPNESS = list(_CHECKS).index("texture"), np.s_[-4:-2], np.s_[-2:]
 
 
 def signs(framed: Framed) -> Array:
@@ -76,6 +77,8 @@ class Fitness(Struct, frozen=True):
         detail = lowest[_DETAIL]
         if detail.min() < _NOISE < detail.max():
             lowest[_SHARPNESS][detail.argmin()] = detail[detail.argmin()] = -np.inf
+        # On a smooth part a few defects are most of the texture, and they make it no other product.
+        highest[_TEXTURE] = max(highest[_TEXTURE], _SMOOTH)
         return cls(lowest, highest)
 
     def fault(self, framed: Framed) -> str | None:

@@ -1,5 +1,6 @@
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,3 +53,17 @@ def test_weights_that_are_not_numbers_never_pass(recipe_path, tmp_path):
 
     verdict = edge.load_recipe(rewritten(recipe_path, tmp_path / "nan.recipe", spoil)).inspect(part("good", 200))
     assert verdict.outcome == "error"
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "outcome", "score"),
+    [
+        ("classify-1", "good", "pass", 0.0454),
+        ("classify-1", "spotted", "reject", 0.959),
+        ("anomaly-1", "good", "pass", 0.998),
+        ("anomaly-1", "scratched", "reject", 21.7),
+    ],
+)
+def test_a_stored_recipe_of_each_format_still_judges_as_it_did(name, kind, outcome, score):
+    verdict = edge.load_recipe(Path(__file__).parents[1] / "fixtures" / f"{name}.recipe").inspect(part(kind, 50))
+    assert (verdict.outcome, verdict.score) == (outcome, pytest.approx(score, rel=0.05))
