@@ -5,6 +5,7 @@ from pathlib import Path
 
 from edge.capture.folder import Folder
 from edge.capture.sim.belt import SimulatedBelt
+from edge.capture.sim.line import SimulatedLine
 from edge.capture.source import Source
 from edge.capture.video import VIDEO_SUFFIXES, Video
 from edge.config import DEVICE_SOURCES, Config
@@ -14,7 +15,7 @@ from edge.files import PICTURE_SUFFIXES, printable
 SOURCES: dict[str, Callable[[str, Config], Source]] = {
     "folder": lambda path, config: Folder(path),
     "video": lambda path, config: Video(path),
-    "sim": lambda name, config: SimulatedBelt(config.sim),
+    "sim": lambda name, config: (SimulatedBelt if config.sim.scene == "stills" else SimulatedLine)(config.sim),
 }
 _CURE = f"give a folder of pictures, a video file or {' or '.join(DEVICE_SOURCES)}"
 

@@ -1,1 +1,1 @@
-"""The simulated belt: procedural boards and their ground truth."""
+"""Simulated belts: procedural boards and seeds, and the truth about them."""
