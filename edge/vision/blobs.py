@@ -1,0 +1,96 @@
+"""What lies on the belt in a small picture."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge.arrays import Array
+from edge.messages import Box
+from edge.vision.bare_belt import BareBelt
+from edge.vision.clumps import cut_apart, solidity
+
+SMALL_SIDE = 640  # parts are found on a picture no longer than this
+_LEAST_SIDE_PX = 5  # of that picture
+_SCRAP = 0.06  # of the usual part's area; less is a crumb
+_CRACK = 0.05  # of the usual part's side: the widest gap that lies within one part
+_HALO = 0.4  # of the parts' contrast; less is their shadow or their blur
+_CLUMP_AREA = 1.7  # times the usual part's
+_CLUMP_SOLIDITY = 0.9
+_CROWD = 4  # with fewer parts, no size is usual
+
+
+@dataclass(frozen=True, eq=False)
+class Blob:
+    outline: Array
+    box: Box
+    area: float
+    at_rim: bool
+    clump: bool
+
+
+def find_blobs(contrast: Array, belt: BareBelt, least_side_px: float | None = None) -> list[Blob]:
+    """The parts in a picture of contrast against the belt. Without `least_side_px`, crumbs are told by their size."""
+    least_area = (least_side_px or _LEAST_SIDE_PX) ** 2
+    outlines = [each for each in _outlines(_covered(contrast, belt.least_contrast)) if len(each) >= 4]
+    if not outlines:
+        return []
+    pieces = []
+    for outline in outlines:
+        crosses = np.greater_equal(cv2.boundingRect(outline)[2:], contrast.shape[::-1]).any()
+        if cv2.contourArea(outline) >= least_area:
+            pieces += [outline] if crosses and solidity(outline) > 0.8 else cut_apart(outline, least_area)
+    if not pieces:
+        return []
+    areas = np.array([cv2.contourArea(piece) for piece in pieces])
+    usual_area = _usual(areas)
+    inner = _inner(belt.area, contrast.shape)
+    blobs = []
+    for piece, area in zip(pieces, areas.tolist(), strict=True):
+        at_rim = not inner[piece[:, 0, 1], piece[:, 0, 0]].all()
+        if least_side_px or at_rim or area >= _SCRAP * usual_area:
+            oversize = len(pieces) >= _CROWD and area > _CLUMP_AREA * usual_area
+            x, y, width, height = cv2.boundingRect(piece)
+            clump = oversize and solidity(piece) < _CLUMP_SOLIDITY
+            blobs.append(Blob(piece, (x, y, width, height), area, at_rim, clump))
+    return blobs
+
+
+def _covered(contrast: Array, least: float) -> Array:
+    """A mask of the parts, without their shadows and with their cracks closed."""
+    faint = (contrast > least).view(np.uint8)
+    mask = np.zeros_like(faint)
+    areas = []
+    for outline in _outlines(faint):
+        x, y, width, height = cv2.boundingRect(outline)
+        if width * height < 9:
+            continue
+        window = np.s_[y : y + height, x : x + width]
+        own = cv2.drawContours(np.zeros((height, width), np.uint8), [outline], 0, (1,), cv2.FILLED, offset=(-x, -y))
+        usual = cv2.mean(contrast[window], own)[0]
+        if usual > 1.25 * least:  # a stain only just crosses the threshold
+            mask[window] |= own & (contrast[window] > max(least, min(_HALO * usual, 3 * least)))
+            areas.append(cv2.contourArea(outline))
+    if not areas:
+        return mask
+    reach = int(np.clip(_CRACK * _usual(np.array(areas)) ** 0.5 / 2 + 0.5, 1, 6))
+    # Padded, or the closing would join a part to the rim that it is near.
+    padded = cv2.copyMakeBorder(mask, reach, reach, reach, reach, cv2.BORDER_CONSTANT)
+    square = np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
+    return cv2.erode(cv2.dilate(padded, square), square)[reach:-reach, reach:-reach]
+
+
+def _outlines(mask: Array) -> list[Array]:
+    return list(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0])
+
+
+def _usual(areas: Array) -> float:
+    """The median, weighted by side: neither many crumbs nor one clump decide it."""
+    ordered = np.sort(areas)
+    sides = np.sqrt(ordered).cumsum()
+    return float(ordered[np.searchsorted(sides, sides[-1] / 2)])
+
+
+def _inner(area: Array | None, shape: tuple[int, ...]) -> Array:
+    whole = np.ones(shape, np.uint8) if area is None else area
+    return cv2.erode(whole, np.ones((3, 3), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))

@@ -1,0 +1,28 @@
+"""The parts in one still picture."""
+
+from edge.picture import Picture
+from edge.vision.bare_belt import BareBelt
+from edge.vision.blobs import SMALL_SIDE, Blob, find_blobs
+from edge.vision.cutout import Cutout, Scene
+
+__all__ = ["Cutout", "split_parts"]
+
+
+def split_parts(picture: Picture) -> list[Cutout]:
+    """Every part in the picture, in reading order. An empty belt has none."""
+    shrink = picture.shrink_to(SMALL_SIDE)
+    small = picture.read(shrink)
+    belt = BareBelt.found_in(small)
+    scene = Scene(picture, picture.box, shrink, belt, find_blobs(belt.contrast(small), belt))
+    return [scene.cut(blob) for blob in _in_reading_order(list(scene.blobs))]
+
+
+def _in_reading_order(blobs: list[Blob]) -> list[Blob]:
+    """A row is the topmost part that is left, and all whose middle is above its lower edge."""
+    rows: list[list[Blob]] = []
+    for blob in sorted(blobs, key=lambda blob: blob.box[1] + blob.box[3] / 2):
+        if rows and blob.box[1] + blob.box[3] / 2 < rows[-1][0].box[1] + rows[-1][0].box[3]:
+            rows[-1].append(blob)
+        else:
+            rows.append([blob])
+    return [blob for row in rows for blob in sorted(row, key=lambda blob: blob.box[0])]
