@@ -1,0 +1,1 @@
+"""The node that ejects parts: `core` decides, and `node` gives it sockets, pins and real time."""
