@@ -85,9 +85,10 @@ class Fitness(Struct, frozen=True):
         """Why this frame must not pass, in an operator's words."""
         if framed.shrink <= 1 / MOST_ENLARGED:
             return "the part has too few pixels: move nearer, or give a larger picture"
-        for sign, lowest, highest, check in zip(
-            signs(framed), self.lowest, self.highest, _CHECKS.values(), strict=True
-        ):
+        own = signs(framed)
+        # Defects on a smooth part add coarse detail, and fine detail too; blur only takes away.
+        own[_SHARPNESS][own[_DETAIL] > self.highest[_DETAIL]] = np.inf
+        for sign, lowest, highest, check in zip(own, self.lowest, self.highest, _CHECKS.values(), strict=True):
             if not sign >= lowest - check.under:
                 return check.too_low
             if sign > highest + check.over:
