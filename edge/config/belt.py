@@ -1,7 +1,25 @@
 """The section [belt]."""
 
-from msgspec import Struct
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from edge.config.fields import within
+
+Direction = Literal["right", "left", "down", "up"]
+_Pixels = Annotated[int, within(0, 100_000)]
+_LEAST_REGION_PX = 16
 
 
 class BeltConfig(Struct, frozen=True, kw_only=True):
-    """How parts are found and followed."""
+    """How parts are found and followed. Where a setting is None, the pictures decide."""
+
+    region: Annotated[tuple[_Pixels, _Pixels, _Pixels, _Pixels], Meta(description="[x, y, width, height]")] | None = (
+        None
+    )
+    least_part_px: Annotated[int, within(1, 100_000)] | None = None
+    direction: Annotated[Direction, Meta(description='"right", "left", "down" or "up"')] | None = None
+
+    def __post_init__(self) -> None:
+        if self.region and min(self.region[2:]) < _LEAST_REGION_PX:
+            raise ValueError(f"region is {list(self.region)}; give a width and height of {_LEAST_REGION_PX} or more")

@@ -56,6 +56,12 @@ def find_blobs(contrast: Array, belt: BareBelt, least_side_px: float | None = No
     return blobs
 
 
+def joined(pieces: list[Blob]) -> Blob:
+    hull = cv2.convexHull(np.vstack([piece.outline for piece in pieces]))
+    x, y, width, height = cv2.boundingRect(hull)
+    return Blob(hull, (x, y, width, height), cv2.contourArea(hull), any(piece.at_rim for piece in pieces), False)
+
+
 def _covered(contrast: Array, least: float) -> Array:
     """A mask of the parts, without their shadows and with their cracks closed."""
     faint = (contrast > least).view(np.uint8)

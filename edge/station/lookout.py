@@ -1,0 +1,68 @@
+"""What lies on the belt in each frame of a stream, apart from what is fixed in the picture."""
+
+import cv2
+import numpy as np
+
+from edge.arrays import Array
+from edge.config.belt import BeltConfig
+from edge.errors import EdgeError
+from edge.messages import Box
+from edge.picture import Picture
+from edge.vision.bare_belt import BareBelt
+from edge.vision.blobs import SMALL_SIDE, Blob, find_blobs
+from edge.vision.cutout import Scene
+
+_BLACK, _WHITE = 6, 252
+_DIMMED = 0.4  # of the belt's brightness
+_SUDDEN = 0.7  # of the picture; a load does not cover so much more of it from one frame to the next
+_PATIENCE = 10  # changed frames in a row, after which the change is taken for the new look of the belt
+
+
+class Lookout:
+    def __init__(self, config: BeltConfig, frame: Picture) -> None:
+        self.size = frame.size
+        self.region = _inside(config.region or frame.box, frame)
+        self.shrink = -(-max(self.region[2:]) // SMALL_SIDE)
+        self._least_side_px = config.least_part_px and config.least_part_px / self.shrink
+        self._belt: BareBelt | None = None
+        self._covered = 0.0
+        self._changed_frames = 0
+        self._contrast = np.zeros((1, 1), np.float32)
+        self._fixed: Array | None = None  # the contrast that fixed things have by themselves
+
+    def look(self, frame: Picture) -> tuple[Scene, Array] | None:
+        """The scene, and its contrast with 0 on bare belt. None for a dark, blown-out or wholly changed frame."""
+        small = frame.read(self.shrink, self.region)
+        darkest, brightest = np.quantile(small[::8, ::8].max(axis=2), [0.002, 0.998])
+        if brightest < _BLACK or darkest > _WHITE:
+            return None
+        if self._belt is None or self._changed_frames >= _PATIENCE:
+            self._belt, self._covered, self._fixed = BareBelt.found_in(small), 1.0, None
+        belt = self._belt
+        contrast = self._contrast = belt.contrast(small)
+        if self._fixed is not None:
+            contrast = contrast * (contrast > self._fixed)
+        load = cv2.threshold(contrast, belt.least_contrast, 0, cv2.THRESH_TOZERO)[1]
+        covered = cv2.countNonZero(load) / (load.size if belt.area is None else cv2.countNonZero(belt.area))
+        if brightest < _DIMMED * belt.brightness:
+            return None
+        if covered > max(self._covered + _SUDDEN, 0.9) or covered > 0.99 > self._covered + 0.3:
+            self._changed_frames += 1
+            return None
+        self._belt, self._covered, self._changed_frames = belt.following(small), covered, 0
+        return Scene(frame, self.region, self.shrink, belt, find_blobs(load, belt, self._least_side_px)), load
+
+    def overlook(self, blob: Blob) -> None:
+        """From now on, take this blob of the last frame for a thing that is fixed in the picture."""
+        where = cv2.drawContours(np.zeros_like(self._contrast), [blob.outline], 0, (1,), cv2.FILLED)
+        fixed = 1.3 * cv2.dilate(where * self._contrast, np.ones((5, 5), np.uint8))
+        self._fixed = fixed if self._fixed is None else np.maximum(self._fixed, fixed)
+
+
+def _inside(region: Box, frame: Picture) -> Box:
+    (x, y, width, height), (most_x, most_y) = region, frame.size
+    if x + width > most_x or y + height > most_y:
+        raise EdgeError(
+            f"belt.region is {list(region)}, but the pictures are {most_x}x{most_y}; give a region within them"
+        )
+    return region

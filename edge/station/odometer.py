@@ -1,0 +1,117 @@
+"""The belt's direction and travel, read from what lies on it. Lengths are pixels of the small picture."""
+
+from collections import deque
+from enum import Enum, auto
+from statistics import median
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from edge.arrays import Array
+from edge.config.belt import Direction
+from edge.messages import Box
+from edge.vision.motion import NEAR_PX, REACH, Slide, has_marks, ripples, slide
+
+_COARSER = 2  # motion is measured on a picture this much smaller still
+_SHOWS_DIRECTION = 0.02  # of the picture's longer side, in travel; a shaking camera makes less
+_SETTLES_DIRECTION = 0.5
+_BACKLASH = 0.08  # of the picture's length: the most that a belt runs back between two frames
+_LONG_GAP = 3.5  # usual intervals between frames
+
+
+class Heading(NamedTuple):
+    axis: int  # 0 for x, 1 for y
+    sign: int
+
+    def of(self, vector: Array) -> float:
+        return self.sign * float(vector[self.axis])
+
+    def span(self, box: Box) -> tuple[int, int]:
+        """A box's trailing and leading edge, on a scale that grows downstream."""
+        first, last = box[self.axis], box[self.axis] + box[self.axis + 2]
+        return (first, last) if self.sign > 0 else (-last, -first)
+
+    def across(self, box: Box) -> tuple[int, int]:
+        return box[1 - self.axis], box[1 - self.axis] + box[3 - self.axis]
+
+
+HEADINGS = {"right": Heading(0, 1), "left": Heading(0, -1), "down": Heading(1, 1), "up": Heading(1, -1)}
+
+
+class Reading(Enum):
+    MEASURED = auto()
+    GUESSED = auto()  # nothing in view shows motion, so the last speed is assumed
+    GAP = auto()  # belt may have gone by unseen
+
+
+class Odometer:
+    def __init__(self, direction: Direction | None) -> None:
+        self.heading = HEADINGS[direction] if direction else None
+        self.travel = np.zeros(2)  # x and y; replaced, never changed in place
+        self.step = np.zeros(2)  # since the frame before
+        self._settled = direction is not None
+        self._measured = np.zeros(2)  # the travel without guesses
+        self._velocity: Array | None = None
+        self._top_speed = 0.0
+        self._at_s: float | None = None
+        self._intervals_s: deque[float] = deque(maxlen=15)
+        # Kept until the belt has clearly left it, so that creep adds up.
+        self._key: dict[int, Array] = {}
+        self._key_travel = self.travel
+
+    def advance(self, load: Array, at_s: float) -> Reading:
+        """Take in a frame's contrast, which is 0 on bare belt."""
+        coarse = cv2.resize(load, None, fx=1 / _COARSER, fy=1 / _COARSER, interpolation=cv2.INTER_AREA)
+        axes = [self.heading.axis] if self.heading and self._settled else [0, 1]
+        marks = {axis: ripples(coarse, axis) for axis in axes}
+        elapsed_s = 0.0 if self._at_s is None else max(at_s - self._at_s, 0)
+        guess = self.travel if self._velocity is None else self.travel + self._velocity * elapsed_s
+        found = self._slide(marks, guess)
+        travel, stands = guess, False
+        if found:
+            axis, (px, likeness) = found
+            travel = self._key_travel + np.eye(2)[axis] * (px * _COARSER if abs(px) > 0.2 else 0)
+            stands = abs(px) < NEAR_PX and likeness > 0.85
+        self.step, self.travel, self._at_s = travel - self.travel, travel, at_s
+        if not stands:
+            self._key, self._key_travel = marks, travel
+
+        gap = not stands and self._is_gap(elapsed_s, load.shape, measured=found is not None)
+        if elapsed_s > 0:
+            self._intervals_s.append(elapsed_s)
+            if found and not gap:
+                self._learn(elapsed_s, max(load.shape))
+        return Reading.GAP if gap else Reading.MEASURED if found else Reading.GUESSED
+
+    def _slide(self, marks: dict[int, Array], guess: Array) -> tuple[int, Slide] | None:
+        slides = []
+        for axis, after in marks.items():
+            if axis in self._key and has_marks(after):
+                within = (-REACH, REACH)
+                if self.heading and self._settled:
+                    within = (-_BACKLASH, REACH) if self.heading.sign > 0 else (-REACH, _BACKLASH)
+                expected_px = None if self._velocity is None else (guess - self._key_travel)[axis] / _COARSER
+                if found := slide(self._key[axis], after, expected_px, within):
+                    slides.append((axis, found))
+        # A board's long edges lie on themselves however far it has moved, so standing has to match better.
+        return max(slides, key=lambda each: each[1].likeness + 0.3 * (abs(each[1].px) > 0.5), default=None)
+
+    def _is_gap(self, elapsed_s: float, shape: tuple[int, ...], measured: bool) -> bool:
+        length = shape[1 - self.heading.axis] if self.heading else min(shape)
+        if self._top_speed * elapsed_s > REACH * length:
+            return True
+        # The belt may have sped up since anything on it was last seen.
+        return not measured and bool(self._intervals_s) and elapsed_s > _LONG_GAP * median(self._intervals_s)
+
+    def _learn(self, elapsed_s: float, side: int) -> None:
+        self._velocity = self.step / elapsed_s
+        # It fades as the belt runs, so that one false match does not count for ever.
+        fading = 0.5 ** float(np.abs(self.step).max() / side)
+        speed = float(np.abs(self.step).max()) / max(elapsed_s, median(self._intervals_s))
+        self._top_speed = max(self._top_speed * fading, speed)
+        self._measured = self._measured + self.step
+        axis = int(np.abs(self._measured).argmax())
+        if not self._settled and (reach := abs(self._measured[axis]) / side) > _SHOWS_DIRECTION:
+            self.heading = Heading(axis, int(np.sign(self._measured[axis])))
+            self._settled = reach > _SETTLES_DIRECTION

@@ -1,0 +1,264 @@
+"""Follows the parts through a stream of frames, and returns each of them once."""
+
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from edge.config.belt import BeltConfig
+from edge.messages import Box, Line, Place
+from edge.picture import Picture
+from edge.station.clearing import Clearing, Fence
+from edge.station.lookout import Lookout
+from edge.station.odometer import HEADINGS, Heading, Odometer, Reading
+from edge.station.tracks import Sighting, Track, View, lies_still, link
+from edge.station.views import Passage, photograph
+from edge.vision.blobs import Blob, joined
+from edge.vision.cutout import CLUMP, CUT_BY_RIM, Cutout, Scene
+
+LOST = "lost from sight before all of it was seen"
+_MOVED_PX = 5  # more than a camera shakes
+_STILL_FRAMES = 3  # for so long, and
+_STILL_TRAVEL = 0.1  # for this share of the picture's length, a fixed thing lets the belt run on beneath it
+_MOST_MISSED_FRAMES = 2
+_MOST_GUESSED = 0.25  # of the picture's length, in a long part's travel
+_GROWN = 1.5  # times the area that was returned: something has joined it
+_BERTH = 0.02  # of the picture's length, between cleared belt and the rim or a part that is yet to be returned
+
+
+@dataclass(frozen=True)
+class Part:
+    views: list[Cutout]
+    shifts: list[tuple[int, int]]  # added to the coordinates of a view's frame, they give those of the part
+    box: Box
+    doubt: str | None
+    place: Place | None
+
+
+@dataclass(frozen=True)
+class Seen:
+    parts: list[Part] = field(default_factory=list)
+    cleared: tuple[Line, Line] | None = None
+
+
+class Tracker:
+    def __init__(self, belt: BeltConfig) -> None:
+        self._config = belt
+        self._lookout: Lookout | None = None
+        self._odometer = Odometer(belt.direction)
+        self._tracks: list[Track] = []
+        self._clearing: Clearing | None = None
+        self._ruler = Ruler((0, 0), (0, 0), 1, None)
+        self._bounds: Box = (0, 0, 1, 1)
+        self._blinded = False
+
+    def feed(self, frame: Picture, at_s: float) -> Seen:
+        """The parts that are complete with this frame, and the belt that is clear."""
+        parts = []
+        if self._lookout is None or self._lookout.size != frame.size:
+            parts, self._blinded = self.flush().parts, self._lookout is not None
+            self._lookout, self._odometer = Lookout(self._config, frame), Odometer(self._config.direction)
+        self._ruler = Ruler(frame.size, self._lookout.region[:2], self._lookout.shrink, frame.mm_per_pixel)
+        if (sight := self._lookout.look(frame)) is None:
+            self._blinded = True
+            if self._clearing is None and frame.mm_per_pixel:
+                self._clearing = Clearing(Line(at_s, 0.0))
+            return Seen(parts, self._clearing.hold() if self._clearing else None)
+
+        scene, load = sight
+        x, y, width, height = (
+            (0, 0, *load.shape[::-1]) if scene.belt.area is None else cv2.boundingRect(scene.belt.area)
+        )
+        self._bounds = (x, y, width, height)
+        if self._clearing is None and frame.mm_per_pixel:
+            self._clearing = Clearing(Line(at_s, min(self._rim_mm(heading)[1] for heading in self._headings)))
+        heading = self._odometer.heading
+        reading = self._odometer.advance(load, at_s)
+        if reading is Reading.GAP or self._blinded or heading not in (None, self._odometer.heading):
+            self._spoil(at_s)
+            for track in self._tracks:
+                if reading is not Reading.MEASURED and track.views and not track.whole:
+                    track.doubt = LOST
+        self._blinded = False
+        parts += self._follow(scene, load.shape, at_s, reading)
+        return Seen(parts, self._clear(at_s))
+
+    def flush(self) -> Seen:
+        """The source has ended: the parts that are still in view."""
+        tracks, self._tracks = self._tracks, []
+        waiting = [track for track in tracks if not track.done and (track.moved or self._has_just_entered(track))]
+        return Seen([self._part(track, None if track.whole else CUT_BY_RIM) for track in waiting])
+
+    @property
+    def _passage(self) -> Passage | None:
+        return self._odometer.heading and Passage(self._odometer.heading, self._bounds)
+
+    @property
+    def _headings(self) -> list[Heading]:
+        """Those that are still possible."""
+        return [self._odometer.heading] if self._odometer.heading else list(HEADINGS.values())
+
+    def _follow(self, scene: Scene, shape: tuple[int, ...], at_s: float, reading: Reading) -> list[Part]:
+        travel, passage, blobs = self._odometer.travel, self._passage, list(scene.blobs)
+        for track in self._tracks:
+            passed_under = not track.moved and np.abs(travel - track.first.travel).max() > _MOVED_PX
+            spans = passage and passage.behind(track.last.blob.box) + passage.ahead(track.last.blob.box) <= 0
+            still = passed_under and not spans and lies_still(track, blobs)
+            track.still_frames = (
+                track.still_frames + (reading is Reading.MEASURED or not track.still_frames) if still else 0
+            )
+        links = _with_long_parts_in_one(link(self._tracks, blobs, travel, shape), blobs)
+        linked = {track for tracks in links.values() for track in tracks}
+        unseen = [track for track in self._tracks if track not in linked]
+        self._tracks = [_continued(tracks, Sighting(blob, at_s, travel)) for blob, tracks in links.items()]
+
+        parts = []
+        step_px = float(np.abs(self._odometer.step).max())
+        for track in [track for track in self._tracks if not track.done]:
+            if track.still_frames:
+                self._overlook_if_fixed(track)
+                continue
+            track.moved = track.moved or (passage is not None and _has_moved(track, passage))
+            if passage and track.views and not track.whole and reading is Reading.GUESSED:
+                track.guessed_px += max(step_px, 1)
+                if track.guessed_px > _MOST_GUESSED * passage.length:
+                    track.doubt = LOST
+            complete = photograph(track, scene, passage, step_px)
+            if not track.views:  # it may be the last that is seen of it
+                track.glimpse = View(scene.cut(track.last.blob), track.last)
+            if complete and track.moved:
+                parts.append(self._part(track, None))
+        for track in unseen:
+            parts += self._miss(track, at_s)
+        return parts
+
+    def _overlook_if_fixed(self, track: Track) -> None:
+        passed_px = np.abs(track.last.travel - track.first.travel).max()
+        if self._lookout and track.still_frames >= _STILL_FRAMES and passed_px > _STILL_TRAVEL * max(self._bounds[2:]):
+            self._lookout.overlook(track.last.blob)
+            self._tracks.remove(track)
+
+    def _miss(self, track: Track, at_s: float) -> list[Part]:
+        """A track without a blob has left the picture, or is hidden for a moment, or is lost."""
+        passage, box = self._passage, track.last.blob.box
+        drift = passage.heading.of(track.drift(self._odometer.travel)) if passage else 0
+        left = passage is not None and passage.behind(box) + drift >= passage.length - _MOVED_PX
+        track.missed_frames += 1
+        if not left and track.missed_frames <= _MOST_MISSED_FRAMES:
+            self._tracks.append(track)
+        elif not track.done:
+            if not left:
+                self._spoil(at_s)
+            if track.moved or left:
+                return [self._part(track, None if track.whole else CUT_BY_RIM if left else LOST)]
+        return []
+
+    def _has_just_entered(self, track: Track) -> bool:
+        passage = self._passage
+        if passage is None or track.still_frames or track.missed_frames:
+            return False
+        return passage.behind(track.last.blob.box) < passage.heading.of(self._odometer.step)
+
+    def _part(self, track: Track, doubt: str | None) -> Part:
+        views = track.views or ([track.glimpse] if track.glimpse else [])
+        shifts = [np.rint((views[0].sighting.travel - view.sighting.travel) * self._ruler.shrink) for view in views]
+        boxes = np.array([view.cutout.box for view in views])
+        corners = boxes[:, :2] + np.array(shifts, int)
+        (x, y), (right, bottom) = corners.min(axis=0).tolist(), (corners + boxes[:, 2:]).max(axis=0).tolist()
+        box = (x, y, right - x, bottom - y)
+        place = None
+        if heading := self._odometer.heading:
+            (dx, dy), at_s = shifts[-1].tolist(), views[-1].sighting.at_s
+            place = self._ruler.place(heading, (x - int(dx), y - int(dy), *box[2:]), at_s)
+        if track.doubt == LOST:  # so its length is not known either
+            self._spoil(track.last.at_s)
+        doubt = track.doubt or doubt or views[0].cutout.doubt
+        track.done, track.views, track.glimpse = True, [], None
+        return Part([view.cutout for view in views], [(int(dx), int(dy)) for dx, dy in shifts], box, doubt, place)
+
+    def _spoil(self, at_s: float) -> None:
+        if self._clearing:
+            self._clearing.spoil(at_s)
+
+    def _rim_mm(self, heading: Heading) -> tuple[float, float]:
+        """A little inside the upstream and the downstream rim."""
+        first, last = heading.span(self._bounds)
+        berth = _BERTH * (last - first)
+        return self._ruler.downstream_mm(heading, first + berth), self._ruler.downstream_mm(heading, last - berth)
+
+    def _clear(self, at_s: float) -> tuple[Line, Line] | None:
+        """Up to the upstream rim, or to just ahead of where the foremost waiting part was first seen."""
+        if self._clearing is None:
+            return None
+        passage, waiting = self._passage, [track for track in self._tracks if not track.done]
+        if passage is None:
+            if waiting:
+                return self._clearing.hold()
+            line = Line(at_s, max(self._rim_mm(heading)[0] for heading in self._headings))
+            return self._clearing.advance(Fence(line, float("inf")), surely_upstream=True)
+        heading, berth = passage.heading, _BERTH * passage.length
+        edges = [(heading.span(self._bounds)[0], at_s, self._odometer.travel)]
+        edges += [(heading.span(track.first.blob.box)[1], *track.first[1:]) for track in waiting]
+        fences = [
+            Fence(Line(seen_s, self._ruler.downstream_mm(heading, px + berth)), px + berth - heading.of(travel))
+            for px, seen_s, travel in edges
+        ]
+        fence = max(fences[1:] or fences, key=lambda fence: fence.belt_px)
+        return self._clearing.advance(fence, surely_upstream=not waiting)
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """From pixels to mm from the frame's middle."""
+
+    size: tuple[int, int]
+    origin: tuple[int, int]  # of the small picture
+    shrink: int
+    mm_per_pixel: float | None
+
+    def downstream_mm(self, heading: Heading, small_px: float) -> float:
+        offset = heading.sign * (self.origin[heading.axis] - self.size[heading.axis] / 2)
+        return (small_px * self.shrink + offset) * (self.mm_per_pixel or 0)
+
+    def place(self, heading: Heading, box: Box, at_s: float) -> Place | None:
+        if (scale := self.mm_per_pixel) is None:
+            return None
+        trail, lead = ((px - heading.sign * self.size[heading.axis] / 2) * scale for px in heading.span(box))
+        first, last = ((px - self.size[1 - heading.axis] / 2) * scale for px in heading.across(box))
+        return Place(at_s, lead, trail, (first, last))
+
+
+def _has_moved(track: Track, passage: Passage) -> bool:
+    heading, box = passage.heading, track.last.blob.box
+    carried = heading.of(track.last.travel - track.first.travel)
+    own = max(now - then for now, then in zip(heading.span(box), heading.span(track.first.blob.box), strict=True))
+    return carried > _MOVED_PX and (own > _MOVED_PX or passage.behind(box) + passage.ahead(box) <= 0)
+
+
+def _with_long_parts_in_one(links: dict[Blob, list[Track]], blobs: list[Blob]) -> dict[Blob, list[Track]]:
+    """Every blob with its tracks. A split that runs through the whole picture does not make two boards of one."""
+    links = {blob: links.get(blob, []) for blob in blobs}
+    for track in {track: None for tracks in links.values() for track in tracks if len(track.views) > 1}:
+        pieces = [blob for blob, tracks in links.items() if track in tracks]
+        if len(pieces) > 1:
+            tracks = list({each: None for piece in pieces for each in links.pop(piece)})
+            links[joined(pieces)] = tracks
+    return links
+
+
+def _continued(tracks: list[Track], sighting: Sighting) -> Track:
+    """The one track that a blob is from now on. Where a track has fallen apart, each piece goes on from it."""
+    tracks = [track for track in tracks if not track.still_frames] or tracks
+    if not tracks:
+        return Track(sighting, sighting)
+    waiting, returned = ([track for track in tracks if track.done == done] for done in (False, True))
+    returned_area = sum(track.last.blob.area for track in returned)
+    if not waiting:
+        if sighting.blob.area > _GROWN * returned_area and not any(track.last.blob.at_rim for track in returned):
+            return Track(sighting, sighting, moved=True, doubt=CLUMP)
+        return Track(returned[0].first, sighting, moved=True, done=True)
+    eldest = min(waiting, key=lambda track: (-len(track.views), track.first.at_s))
+    track = replace(eldest, last=sighting, views=list(eldest.views), missed_frames=0)
+    if returned or sum(not each.last.blob.at_rim for each in waiting) > 1:
+        track.doubt = CLUMP
+    return track
