@@ -20,5 +20,7 @@ Frame = Picture | Unreadable
 class Source(Protocol):
     origin: Origin  # only a `replay` can wait for the station
     fps: float | None  # the pace to keep when the user sets none
+    moving: bool = False  # whether one part shows in many frames
+    mm_per_pixel: float | None = None
 
     def frames(self) -> Iterator[Frame]: ...

@@ -23,11 +23,14 @@ VIDEO_SUFFIXES = _COUNTING_SUFFIXES | {
     ".webm",
     ".wmv",
 }
+_USUAL_FPS = 25.0
 _SOUND_OVERHANG_S = 0.1  # by which a sound track may lengthen that duration
 _FAILED_READS_AT_END = 1000  # OpenCV answers the same for a damaged frame as for the end of the file
 
 
 class Video(Source):
+    moving = True
+
     def __init__(self, path: str) -> None:
         self.origin, self.fps = "replay", None
         self._path, self._name = Path(path), printable(path)
@@ -45,6 +48,7 @@ class Video(Source):
     def _read(self, video: cv2.VideoCapture) -> Iterator[Frame]:
         held: Picture | None = None  # one frame behind: a cut file's last frame decodes, with part of it made up
         count, failed_reads = 0, 0
+        fps = stated_fps if (stated_fps := video.get(cv2.CAP_PROP_FPS)) > 0 else _USUAL_FPS
         while failed_reads < _FAILED_READS_AT_END:
             decoded, bgr = video.read()
             if not decoded:
@@ -56,11 +60,12 @@ class Video(Source):
                 yield self._fault(f"frame {number} is damaged")
             held = Picture.from_bgr(bgr, self._name)
             count, failed_reads = count + failed_reads + 1, 0
+            held.captured_s = count / fps
         stated = round(video.get(cv2.CAP_PROP_FRAME_COUNT))
         slack_s = 0 if self._path.suffix.lower() in _COUNTING_SUFFIXES else _SOUND_OVERHANG_S
         if held is None:
             yield self._fault("is cut short, damaged or not a video")
-        elif count < stated - slack_s * video.get(cv2.CAP_PROP_FPS):
+        elif count < stated - slack_s * fps:
             yield self._fault(f"is cut short or damaged: only {count - 1} of its {stated} frames were read")
         else:
             yield held

@@ -19,7 +19,7 @@ class _Sighting(NamedTuple):
 
 
 def merged(views: Sequence[Verdict], board: Box, passing: Collection[str]) -> Verdict:
-    """The views' boxes and defects are in the board's coordinates, as `shifted` gives them."""
+    """The views' boxes and defects are in the board's coordinates."""
     judged = [view for view in views if view.outcome in ("pass", "reject") and view.box]
     if not _covered(board, [view.box for view in judged if view.box]):
         doubted = max(views, key=lambda view: (view.outcome == "error", view.outcome == "unsure"))
