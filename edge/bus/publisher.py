@@ -4,35 +4,35 @@ from collections.abc import Sequence
 
 import zmq
 
-from edge.bus.wire import ENDPOINT_CURE, VERDICT_TOPIC, Message, checked_endpoint, encode
-from edge.errors import EdgeError, WrongCallError
+from edge.bus.answerer import Answerer
+from edge.bus.listening import Listener
+from edge.bus.wire import VERDICT_TOPIC, Message, command_endpoint, encode
+from edge.errors import EdgeError
 
 _OFFER_MS = 100
 _LAST_WORDS_MS = 1000
 _MAX_SUBSCRIPTION_BYTES = 1024
+_BUSY_CURE = "stop the station that is running there, or publish on another port"
 
 
 class Publisher:
     """An XPUB socket, for one thread at a time. It keeps `backlog` messages for each subscriber that lags."""
 
-    def __init__(self, endpoint: str, backlog: int = 10_000) -> None:
-        address = checked_endpoint(endpoint)
-        self._context = zmq.Context()  # its own, because ending a context is the only way to flush a socket
-        self._socket = self._context.socket(zmq.XPUB)
-        self._socket.sndhwm, self._socket.sndtimeo = backlog, _OFFER_MS
-        self._socket.maxmsgsize = _MAX_SUBSCRIPTION_BYTES
+    def __init__(self, endpoint: str, backlog: int = 10_000, keys: str | None = None) -> None:
+        self._listener, self._asked_endpoint = Listener(keys), endpoint
+        limits = {"sndhwm": backlog, "sndtimeo": _OFFER_MS, "maxmsgsize": _MAX_SUBSCRIPTION_BYTES}
+        try:
+            self._socket = self._listener.bind(zmq.XPUB, endpoint, _BUSY_CURE, **limits)
+        except EdgeError:
+            self.close()
+            raise
         self._prefixes: set[bytes] = set()
         self.set_lossless(False)
-        try:
-            self._socket.bind(address)
-        except zmq.ZMQError as error:
-            self.close()
-            if error.errno == zmq.EADDRINUSE:
-                cure = "stop the station that is running there, or publish on another port"
-                raise EdgeError(f"{endpoint}: is in use; {cure}") from error
-            cause = f"this machine cannot publish there ({zmq.strerror(error.errno or 0)})"
-            raise WrongCallError(f"{endpoint}: {cause}; {ENDPOINT_CURE}") from error
         self.endpoint = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)  # with the port that `*` chose
+
+    def open_commands(self, port: int | None = None) -> Answerer:
+        """The command socket: on the same interface, behind the same keys, and closed along with this one."""
+        return Answerer(self._listener, command_endpoint(self._asked_endpoint, port))
 
     def set_lossless(self, lossless: bool) -> None:
         """Choose who gives way when a backlog is full: the publisher, or the subscriber, who then misses messages."""
@@ -52,7 +52,7 @@ class Publisher:
             return False
         return True
 
-    def wait(self, timeout_s: float, descriptors: Sequence[int] = ()) -> None:
+    def wait(self, timeout_s: float, descriptors: Sequence[int | zmq.Socket[bytes]] = ()) -> None:
         """Sleep until a subscriber comes or goes, or one of `descriptors` can be read."""
         readable, _, _ = zmq.select([self._socket, *descriptors], [], [], max(timeout_s, 0.001))
         if self._socket in readable:
@@ -64,5 +64,4 @@ class Publisher:
 
     def close(self) -> None:
         """Deliver the backlogs: for as long as it takes when lossless, otherwise for a second."""
-        self._socket.close()
-        self._context.term()
+        self._listener.close()

@@ -22,9 +22,11 @@ def run(config_path: str | None, **options: object) -> None:
     """Run the station: inspect every frame and publish its verdict.
 
     CONFIG is a TOML file; options override it. On a folder or a video the station waits up to 10 s for a
-    subscriber (such as `edge watch`), drops nothing, and exits when it has finished.
+    subscriber (such as `edge watch`), drops nothing, and exits when it has finished. SIGHUP reads the
+    recipe's file again.
     """
-    stop = _stop_on_signals()  # before the slow imports
+    stop = stop_on_signals()  # before the slow imports
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the recipe is yet to be read
 
     from msgspec.structs import replace
 
@@ -42,25 +44,32 @@ def run(config_path: str | None, **options: object) -> None:
     from edge.messages import Status
     from edge.station.clock import Clock
     from edge.station.crew import share_the_cores
+    from edge.station.metrics import serve_metrics
     from edge.station.station import Station
+
+    def note(text: object) -> None:
+        click.echo(f"{publisher.endpoint}: {text}", err=True)
 
     def report(status: Status) -> None:
         doing = {"warming": "warming up", "waiting": "waiting for a subscriber", "running": "running"}
-        click.echo(f"{publisher.endpoint}: {doing.get(status.state, status)}", err=True)
+        note(doing.get(status.state, status))
 
     share_the_cores()
+    config = replace(config, station=settings)
     source = open_source(settings.source, config)
     inspector = load_recipe(settings.recipe)
-    publisher = Publisher(settings.publish)
-    station = Station(replace(config, station=settings), source, inspector, publisher, stop, Clock(), report)
-    last = station.run()
+    with serve_metrics(config.plant, settings.name) as measure:
+        publisher = Publisher(settings.publish, keys=config.plant.keys)
+        station = Station(config, source, inspector, publisher, stop, Clock(), report, measure, note)
+        signal.signal(signal.SIGHUP, lambda *_: station.reload_recipe())
+        last = station.run()
     exit_status = int(last.state == "finished" and last.counts["error"] > 0)
     if station.left_threads:
         os._exit(exit_status)  # Python's orderly shutdown can abort under a thread that is in native code
     sys.exit(exit_status)
 
 
-def _stop_on_signals() -> Event:
+def stop_on_signals() -> Event:
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

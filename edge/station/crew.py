@@ -38,6 +38,7 @@ class Crew:
                 ended.set()
                 self.ring()
 
+        self._threads = [thread for thread in self._threads if thread.is_alive()]  # each change of recipe starts one
         # A daemon thread, so that one that hangs in a decoder or a compiler cannot keep the process alive.
         self._threads.append(Thread(target=run, daemon=True))
         self._threads[-1].start()

@@ -13,7 +13,9 @@ from edge.inspection.inspector import Inspector
 from edge.messages import State, Status
 from edge.station.clock import Clock
 from edge.station.crew import Crew
+from edge.station.desk import Desk
 from edge.station.pipeline import Pipeline
+from edge.station.shelf import Shelf
 from edge.station.tally import Tally
 
 REPLAY_WAIT_S = 10.0
@@ -33,17 +35,26 @@ class Station:
         stop: Event,
         clock: Clock,
         on_state: Callable[[Status], None] = lambda status: None,
+        on_message: Callable[[Message], None] = lambda message: None,
+        note: Callable[[str], None] = lambda text: None,
     ) -> None:
         self._inspector, self._publisher, self._stop = inspector, publisher, stop
-        self._clock, self._on_state = clock, on_state
+        self._clock, self._on_state, self._on_message = clock, on_state, on_message
         self._replays = source.origin == "replay"
         usual_wait_s = REPLAY_WAIT_S if self._replays else 0.0
         self._wait_s = (
             usual_wait_s if config.station.wait_for_subscriber_s is None else config.station.wait_for_subscriber_s
         )
+        try:
+            shelf, self._answerer = Shelf(config), publisher.open_commands(config.plant.command_port)
+        except EdgeError:
+            publisher.close()
+            raise
         self._crew = Crew()
         self._pipeline = Pipeline(config, source, inspector, self._crew, clock)
-        self._tally = Tally(config.station.name, source.origin, inspector, clock)
+        self._tally = Tally(config, source.origin, inspector, clock)
+        self._tally.command_port = self._answerer.port
+        self._desk = Desk(self._answerer, self._pipeline, self._tally, shelf, self._crew, clock, note)
         self._state: State = "warming"
         self._beat_due_s = 0.0
 
@@ -67,6 +78,11 @@ class Station:
             raise EdgeError(f"the station failed ({fault}); check its source and recipe, and start it again") from fault
         return last
 
+    def reload_recipe(self) -> None:
+        """Read the current recipe's file again. Any thread or a signal handler may ask."""
+        self._desk.reload_wanted = True
+        self._crew.ring()
+
     @property
     def left_threads(self) -> bool:
         """Whether a stop left a thread behind, deep in a compiler or a decoder."""
@@ -82,17 +98,19 @@ class Station:
         self._serve(lambda: False, joined_s - self._clock.now_s())
 
     def _serve(self, done: Callable[[], bool], limit_s: float = math.inf, interruptible: bool = True) -> None:
-        """Publish verdicts and heartbeats until `done`, or for `limit_s`."""
+        """Publish verdicts and heartbeats, and take commands, until `done`, or for `limit_s`."""
         deadline_s = self._clock.now_s() + limit_s
         while not (done() or self._clock.now_s() >= deadline_s or (interruptible and self._interrupted())):
-            self._publisher.wait(min(self._beat_due_s, deadline_s) - self._clock.now_s(), [self._crew.bell()])
+            sleep_s = min(self._beat_due_s, deadline_s) - self._clock.now_s()
+            self._publisher.wait(sleep_s, [self._crew.bell(), self._answerer.socket])
             self._crew.hush()
             for job in self._pipeline.take_inspected():
                 for judged in job.judged or ():
-                    self._deliver(self._tally.stamp(judged, job))
-                    self._tally.count(judged.verdict)
+                    self._deliver(verdict := self._tally.stamp(judged, job))
+                    self._tally.count(verdict)
                 if job.cleared:
                     self._deliver(self._tally.stretch(*job.cleared))
+            self._desk.attend()
             self._beat()
 
     def _interrupted(self) -> bool:
@@ -109,14 +127,17 @@ class Station:
     def _beat(self) -> None:
         if self._clock.now_s() >= self._beat_due_s:
             self._beat_due_s = self._clock.now_s() + HEARTBEAT_S
-            self._publisher.offer(self._tally.status(self._state, self._pipeline.dropped))
+            self._publisher.offer(status := self._tally.status(self._state, self._pipeline.dropped))
+            self._on_message(status)
 
     def _deliver(self, message: Message) -> None:
         while not self._publisher.offer(message):
             if self._stop.is_set():
                 self._publisher.set_lossless(False)
             elif not isinstance(message, Status):
+                self._desk.attend()
                 self._beat()
+        self._on_message(message)
 
     def _close(self) -> None:
         """On another thread, because a slow subscriber may take long over its backlog, and a stop must cut that off."""

@@ -1,0 +1,87 @@
+"""The bridge's loop."""
+
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+from threading import Event
+
+import zmq
+
+from edge.bus.wire import checked_endpoint
+from edge.nodes.bridge.broker import Broker
+from edge.nodes.bridge.feed import Feed
+from edge.nodes.bridge.news import News
+from edge.nodes.bridge.spool import Spool
+from edge.nodes.bridge.state import Position, claim
+
+_SAVE_EVERY_S = 1.0  # a bridge that is killed sends this much twice
+_BUSY_SLEEP_S, _IDLE_SLEEP_S = 0.005, 0.1
+_PARTING_S = 1.0
+_FULL = "the spool is full, so verdicts wait in the stations' journals; bring the broker back, or raise --spool-mb"
+
+
+def run_bridge(
+    endpoints: Iterable[str],
+    keys: str | None,
+    broker: Broker,
+    folder: Path,
+    spool_mb: float,
+    stop: Event,
+    warn: Callable[[str], None],
+) -> None:
+    """Until `stop` is set."""
+    addresses = dict.fromkeys(map(checked_endpoint, endpoints))
+    with claim(folder) as state, ThreadPoolExecutor(1) as prober, ExitStack() as opened:
+        spool, news, feeds = Spool(folder / "spool", round(spool_mb * 1e6), warn), News(warn), []
+        for address in addresses:
+            position = state.positions.setdefault(address, Position())
+            feeds.append(opened.enter_context(closing(Feed(address, keys, position, spool, prober, warn))))
+        courier = _Courier(spool, opened.enter_context(broker))
+
+        def save() -> None:
+            spool.save()  # first, because the state says that the spool has them
+            state.save()
+
+        save_due_s = 0.0
+        while not stop.is_set():
+            sockets = [socket for feed in feeds for socket in feed.sockets]
+            zmq.select(sockets, [], [], _BUSY_SLEEP_S if courier.is_busy else _IDLE_SLEEP_S)
+            courier.attend()
+            if (now_s := time.monotonic()) >= save_due_s:
+                save()
+                save_due_s = now_s + _SAVE_EVERY_S
+                news.tell(_FULL if spool.is_full else None)
+            for feed in feeds:
+                feed.attend(now_s)
+            courier.attend()
+        courier.finish()
+        save()
+
+
+class _Courier:
+    """Takes the spool's batches to the broker. A batch leaves the spool when all of it is acknowledged."""
+
+    def __init__(self, spool: Spool, broker: Broker) -> None:
+        self._spool, self._broker = spool, broker
+        self._under_way = False
+
+    @property
+    def is_busy(self) -> bool:
+        return self._broker.is_connected and not self._spool.is_empty
+
+    def attend(self) -> None:
+        if self._under_way and self._broker.has_taken_all:
+            self._spool.batch_taken()
+            self._under_way = False
+        if not self._under_way and self._broker.is_connected and (batch := self._spool.next_batch()):
+            self._broker.send(batch)
+            self._under_way = True
+
+    def finish(self) -> None:
+        """Wait a moment for the last acknowledgements, so that an orderly restart sends nothing twice."""
+        deadline_s = time.monotonic() + _PARTING_S
+        while self.is_busy and time.monotonic() < deadline_s:
+            time.sleep(_BUSY_SLEEP_S)
+            self.attend()

@@ -1,0 +1,101 @@
+"""Carrying out a station's commands, on the socket thread and without ever waiting."""
+
+from collections.abc import Callable
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
+
+from edge.bus.answerer import Answerer, Malformed, Request
+from edge.commands import Answer, LoadRecipe, Ping, Resend, Trigger
+from edge.errors import EdgeError
+from edge.inspection.inspector import Inspector
+from edge.station.clock import Clock
+from edge.station.crew import Crew
+from edge.station.pipeline import Pipeline
+from edge.station.shelf import Shelf
+from edge.station.tally import Tally
+
+_Loaded = tuple[Inspector, str] | str  # with its recipe's id, or why there is none
+
+
+class Desk:
+    def __init__(
+        self,
+        answerer: Answerer,
+        pipeline: Pipeline,
+        tally: Tally,
+        shelf: Shelf,
+        crew: Crew,
+        clock: Clock,
+        note: Callable[[str], None],
+    ) -> None:
+        self._answerer, self._pipeline, self._tally, self._shelf = answerer, pipeline, tally, shelf
+        self._crew, self._clock, self._note = crew, clock, note
+        self._loaded: SimpleQueue[tuple[Request | None, _Loaded]] = SimpleQueue()
+        self._loading = False
+        self.reload_wanted = False
+
+    def attend(self) -> None:
+        """One command at most, so that a flood of them takes turns with the verdicts."""
+        if not self._loaded.empty():
+            self._finish_loading(*self._loaded.get())
+        if self.reload_wanted and not self._loading:
+            self.reload_wanted = False
+            self._start_loading(None, None)
+        if (request := self._answerer.take()) is None:
+            return
+        match request.command:
+            case Ping():
+                self._answer(request)
+            case Trigger(id=trigger):
+                self._answer(request, error=self._pipeline.trigger(trigger))
+            case Resend(run=run, seq=seq):
+                self._resend(request, run, seq)
+            case LoadRecipe() if self._loading:
+                self._answer(request, error="the station is loading another recipe; ask again when it is done")
+            case LoadRecipe(name=name):
+                self._start_loading(request, name)
+            case Malformed(error=error):
+                self._answer(request, error=error)
+
+    def _answer(self, request: Request, **fields: Any) -> None:
+        sender: dict[str, Any] = {"station": self._tally.station, "run": self._tally.run}
+        self._answerer.answer(request, Answer(id=request.command.id, now_s=self._clock.now_s(), **sender, **fields))
+
+    def _resend(self, request: Request, run: str, seq: int) -> None:
+        journal, error = self._tally.journal, None
+        if run != self._tally.run:
+            self._answer(request, error="that run's verdicts are gone: the station has started again since")
+            return
+        if seq < 0:
+            self._answer(request, error=f"seq is {seq}; give 0 or more")
+            return
+        if seq < journal.first_seq:
+            error = f"seq {seq} to {journal.first_seq - 1} are gone; raise journal_mb under [plant] to keep more"
+        page = journal.page(seq)
+        self._answer(request, error=error, verdicts=page, first_seq=journal.first_seq, next_seq=journal.next_seq)
+
+    def _start_loading(self, request: Request | None, name: str | None) -> None:
+        self._loading = True
+        self._crew.start(partial(self._load, request, name))
+
+    def _load(self, request: Request | None, name: str | None) -> None:
+        try:
+            inspector = self._shelf.load(name)
+            self._loaded.put((request, (inspector, inspector.recipe.id)))
+        except EdgeError as error:
+            self._loaded.put((request, str(error)))
+        except Exception as error:  # no recipe may stop the line
+            self._loaded.put((request, f"the recipe cannot be used ({type(error).__name__}: {error}); teach it again"))
+
+    def _finish_loading(self, request: Request | None, loaded: _Loaded) -> None:
+        self._loading, error = False, None
+        if isinstance(loaded, str):
+            error = f"{loaded} (the station keeps {self._tally.recipe_name})"
+        else:
+            self._pipeline.use(loaded[0])
+            self._tally.use(*loaded)
+        recipe = self._tally.recipe_id
+        self._note(error or f"now inspecting with {self._tally.recipe_name} ({recipe})")
+        if request is not None:
+            self._answer(request, error=error, recipe=recipe)
