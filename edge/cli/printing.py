@@ -13,13 +13,20 @@ def harmless(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def verdict_line(verdict: Verdict) -> str:
+def verdict_line(verdict: Verdict, *, placed: bool = False) -> str:
+    """With `placed`, it says where the part lies in its picture."""
     outcome = f"{verdict.outcome.upper():<7}"
     if verdict.outcome == "error":
         reason = verdict.reason or ""
         return harmless(f"{outcome}{reason}" if verdict.source in reason else f"{outcome}{verdict.source}: {reason}")
-    doubt = f"  ({verdict.reason})" if verdict.outcome == "unsure" or (verdict.reason and verdict.defects) else ""
-    return harmless(f"{outcome}{verdict.source}  {verdict.label} {verdict.confidence:.0%}{doubt}")
+    says_more = verdict.outcome == "unsure" or verdict.defects or verdict.grade == "reject"
+    words = [
+        verdict.source + (f" at {verdict.box[0]},{verdict.box[1]}" if placed and verdict.box else ""),
+        verdict.label and f"{verdict.label} {verdict.confidence:.0%}",
+        verdict.outcome == "pass" and verdict.grade and f"grade {verdict.grade}",
+        says_more and verdict.reason and f"({verdict.reason})",
+    ]
+    return harmless(outcome + "  ".join(word for word in words if isinstance(word, str)))
 
 
 def say(text: str, *, err: bool = False) -> None:

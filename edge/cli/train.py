@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 import click
 
+from edge.cli.inspect import split_option
 from edge.cli.method_options import method_options
 from edge.cli.printing import fail_if, say
 from edge.cli.tune import aim_of, aim_options, say_cost
@@ -24,6 +25,7 @@ from edge.cli.tune import aim_of, aim_options, say_cost
     metavar="CLASS,...|all",
     help="Classes that pass, besides good and ok; for locate, defects to allow.",
 )
+@split_option
 @aim_options
 def train(
     data: str,
@@ -35,6 +37,7 @@ def train(
     classifier: str | None,
     settings: tuple[str, ...],
     passing: tuple[str, ...],
+    split: bool,
     purity: float | None,
     lose: float | None,
     incoming: float | None,
@@ -48,8 +51,9 @@ def train(
     from edge.inspection.recipe import save_recipe
     from edge.learn.annotations import read_marked
     from edge.learn.anomaly import teach_anomaly
-    from edge.learn.dataset import read_classes, read_good, task_of
+    from edge.learn.dataset import Example, read_classes, read_good, task_of
     from edge.learn.destination import require_writable
+    from edge.learn.handfuls import split_examples, write_crops
     from edge.learn.locate import teach_locator
     from edge.learn.teach import teach_classifier
 
@@ -60,13 +64,26 @@ def train(
         raise click.UsageError(f"methods and their settings are for the task classify, and this is {task}")
     if task == "anomaly" and passing:
         raise click.UsageError("--pass names classes, and the task anomaly has none; put each class in its own folder")
+    if task == "locate" and split:
+        raise click.UsageError("--split is for the tasks classify and anomaly, and this is locate; leave it out")
+    unreadable: list[str] = []
+
+    def parts_of(photos: list[Example]) -> list[Example]:
+        if not split:
+            return photos
+        found = split_examples(photos, progress)
+        for line in (*found.summary(), f"Wrote {write_crops(found, output)}; check that each crop shows one part"):
+            say(line)
+        found.require({photo.label for photo in photos})
+        unreadable.extend(found.unreadable)
+        return found.examples
 
     with progress_shown() as progress:
         if task == "classify":
             examples = read_classes(data)
             classes = {example.label for example in examples}
             say(f"Task: classify, {len(examples)} pictures in {len(classes)} class folders; method: {chosen.name}")
-            taught = teach_classifier(examples, _names(passing, classes), chosen, progress, aim)
+            taught = teach_classifier(parts_of(examples), _names(passing, classes), chosen, progress, aim)
         elif task == "locate":
             marked = read_marked(data, say)
             say(f"Task: locate, {len(marked.frames)} frames with marks")
@@ -74,7 +91,8 @@ def train(
         else:
             pictures = read_good(data)
             say(f"Task: anomaly, {len(pictures)} pictures")
-            taught = teach_anomaly(pictures, progress, aim)
+            parts = parts_of([Example(picture, "good") for picture in pictures])
+            taught = teach_anomaly([part.picture for part in parts], progress, aim)
     recipe = taught.recipe.expecting(incoming)
     save_recipe(recipe, output)
 
@@ -84,7 +102,7 @@ def train(
     for advice in taught.advice:
         say(f"Warning: {advice}")
     say(f"Wrote {output}")
-    fail_if(taught.unreadable)
+    fail_if(unreadable + taught.unreadable)
 
 
 def _names(given: Iterable[str], classes: Collection[str]) -> list[str]:

@@ -11,13 +11,14 @@ _LEAST_ROOM = 3.8  # for each seed, in squares of its length; with less, seeds d
 
 
 class SimConfig(Struct, frozen=True, kw_only=True):
-    """The simulated belt. The scene `stills` heeds only the first five settings."""
+    """The simulated belt. The scene `stills` heeds only the first four settings."""
 
-    scene: Annotated[Literal["stills", "seeds", "boards"], Meta(description='"stills", "seeds" or "boards"')] = "stills"
     width_px: Annotated[int, within(64, 4160)] = 832
     height_px: Annotated[int, within(64, 3120)] = 624
     seed: Annotated[int, within(0, 2**32 - 1)] = 0
     defective_share: Annotated[float, within(0, 1, "a number")] = 0.5
+
+    scene: Annotated[Literal["stills", "seeds", "boards"], Meta(description='"stills", "seeds" or "boards"')] = "stills"
     parts: Annotated[int, within(1, 10**12)] | None = None
 
     speed_mm_s: Annotated[float, within(1, 10_000, "a number")] = 300

@@ -1,6 +1,7 @@
 """Inspecting files and folders."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -11,24 +12,41 @@ from edge.inspection.inspector import Inspector
 from edge.messages import Verdict, not_inspected
 from edge.parallel import in_parallel
 from edge.picture import Picture
+from edge.vision.overlay import overlay_parts
+from edge.vision.split import split_parts
 
 _OVERLAY_ENDING = ".overlay.jpg"
+_NO_PART = "no part was found; give a photo with bare belt around its parts, or leave --split out"
 
 
-def inspect_files(inspector: Inspector, paths: Sequence[str], overlays: Path | None = None) -> Iterator[Verdict]:
-    """A verdict for each picture, in order. With `overlays`, each is also drawn there, in its own subfolders."""
+def inspect_files(
+    inspector: Inspector, paths: Sequence[str], overlays: Path | None = None, *, split: bool = False
+) -> Iterator[Verdict]:
+    """A verdict for each picture or, with `split`, for each part in it, in order.
 
-    def inspect(job: tuple[str, Path] | Verdict) -> Verdict:
+    With `overlays`, each picture is also drawn there, in its own subfolders.
+    """
+
+    def inspect(job: tuple[str, Path] | Verdict) -> list[Verdict]:
         if isinstance(job, Verdict):
-            return job
+            return [job]
         picture = Picture.from_file(job[0])
-        verdict = inspector.inspect_part(picture)
-        if overlays is not None and verdict.outcome != "error":
-            drawn = inspector.recipe.model.draw(picture, verdict)
+        verdicts = _on_each_part(inspector, picture) if split else [inspector.inspect_part(picture)]
+        if overlays is not None and any(verdict.outcome != "error" for verdict in verdicts):
+            drawn = overlay_parts(picture, verdicts) if split else inspector.recipe.model.draw(picture, verdicts[0])
             write_atomically(overlays / job[1], cv2.imencode(".jpg", drawn)[1].tobytes(), durable=False)
-        return verdict
+        return verdicts
 
-    return in_parallel(inspect, _jobs(paths))
+    return chain.from_iterable(in_parallel(inspect, _jobs(paths)))
+
+
+def _on_each_part(inspector: Inspector, photo: Picture) -> list[Verdict]:
+    try:
+        cutouts = split_parts(photo)
+    except EdgeError as error:
+        return [not_inspected(photo.source, str(error))]
+    verdicts = [inspector.inspect_cutout(cutout) for cutout in cutouts]
+    return verdicts or [Verdict(source=photo.source, outcome="unsure", reason=_NO_PART)]
 
 
 def _jobs(paths: Sequence[str]) -> Iterator[tuple[str, Path] | Verdict]:

@@ -1,13 +1,14 @@
 """A verdict drawn on its picture."""
 
 import unicodedata
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.messages import Defect, Verdict
+from edge.messages import Box, Defect, Verdict
 from edge.picture import Picture
 
 Heat = Callable[[tuple[int, int]], Array]  # for a width and a height, a float32 map from 0 to 1
@@ -22,9 +23,7 @@ def overlay(picture: Picture, verdict: Verdict, mask: Array | None = None, heat:
 
     Its defects are outlined and named, as is `mask` (of any size), and it is tinted by `heat`.
     """
-    longest = max(picture.size)
-    shrink = longest / _SHORTEST if longest < _SHORTEST else picture.shrink_to(_LONGEST)
-    canvas = picture.read(shrink).copy()
+    canvas, shrink = _canvas(picture)
     colour = _COLOURS[verdict.outcome]
     if mask is not None:
         canvas = outlined(canvas, mask, colour)
@@ -34,10 +33,37 @@ def overlay(picture: Picture, verdict: Verdict, mask: Array | None = None, heat:
         canvas = cv2.blendLinear(tint, canvas, 0.6 * shares, 1 - 0.6 * shares)
     for defect in verdict.defects:
         _draw_defect(canvas, defect, shrink)
+    grade = f" {verdict.grade}" if verdict.outcome == "pass" and verdict.grade else ""
+    title = f"{verdict.outcome.upper()}{grade}  {verdict.label} {verdict.confidence:.0%}"
+    return _under_banner(canvas, title, verdict.reason, colour)
 
-    banner = np.full((34 if verdict.reason is None else 56, max(canvas.shape[1], _SHORTEST), 3), colour, np.uint8)
-    write_text(banner, f"{verdict.outcome.upper()}  {verdict.label} {verdict.confidence:.0%}", (8, 24), 0.7)
-    write_text(banner, verdict.reason or "", (8, 47), 0.5)
+
+def overlay_parts(picture: Picture, verdicts: Sequence[Verdict]) -> Array:
+    """A picture of several parts, each boxed in its outcome's colour and numbered, under a banner with the counts."""
+    canvas, shrink = _canvas(picture)
+    for number, verdict in enumerate(verdicts, 1):
+        for defect in verdict.defects:
+            _draw_defect(canvas, defect, shrink)
+        if verdict.box:
+            x, y, width, height = (round(value / shrink) for value in verdict.box)
+            cv2.rectangle(canvas, (x - 2, y - 2), (x + width + 1, y + height + 1), _COLOURS[verdict.outcome], 2)
+            word = {"pass": verdict.grade, "reject": verdict.label}.get(verdict.outcome, verdict.outcome)
+            _draw_tag(canvas, f"{number} {word or ''}".strip(), verdict.box, shrink, _COLOURS[verdict.outcome])
+    counts = Counter(verdict.outcome for verdict in verdicts if verdict.box)
+    title = ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common())
+    return _under_banner(canvas, title or "no part was found", None, _COLOURS["error"])
+
+
+def _canvas(picture: Picture) -> tuple[Array, float]:
+    longest = max(picture.size)
+    shrink = longest / _SHORTEST if longest < _SHORTEST else picture.shrink_to(_LONGEST)
+    return picture.read(shrink).copy(), shrink
+
+
+def _under_banner(canvas: Array, title: str, reason: str | None, colour: tuple[int, int, int]) -> Array:
+    banner = np.full((34 if reason is None else 56, max(canvas.shape[1], _SHORTEST), 3), colour, np.uint8)
+    write_text(banner, title, (8, 24), 0.7)
+    write_text(banner, reason or "", (8, 47), 0.5)
     margin = banner.shape[1] - canvas.shape[1]
     return np.vstack([banner, np.pad(canvas, ((0, 0), (margin // 2, margin - margin // 2), (0, 0)))])
 
@@ -46,11 +72,14 @@ def _draw_defect(canvas: Array, defect: Defect, shrink: float) -> None:
     corners = [np.rint(np.divide(defect.outline, shrink)).astype(np.int32)]
     for colour, thickness in ((_WHITE, 3), (_COLOURS["reject"], 1)):
         cv2.polylines(canvas, corners, True, colour, thickness, cv2.LINE_AA)
-    text = f"{defect.label} {defect.confidence:.0%}"
+    _draw_tag(canvas, f"{defect.label} {defect.confidence:.0%}", defect.box, shrink, _COLOURS["reject"])
+
+
+def _draw_tag(canvas: Array, text: str, box: Box, shrink: float, colour: tuple[int, int, int]) -> None:
     width = cv2.getTextSize(text, _FONT, 0.45, 1)[0][0] + 6
-    x, y, _, height = (round(value / shrink) for value in defect.box)
+    x, y, _, height = (round(value / shrink) for value in box)
     x, y = max(0, min(x, canvas.shape[1] - width)), y - 20 if y >= 20 else min(y + height + 3, len(canvas) - 17)
-    cv2.rectangle(canvas, (x, y), (x + width, y + 17), _COLOURS["reject"], -1)
+    cv2.rectangle(canvas, (x, y), (x + width, y + 17), colour, -1)
     write_text(canvas, text, (x + 3, y + 13), 0.45)
 
 
