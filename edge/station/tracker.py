@@ -1,6 +1,6 @@
 """Follows the parts through a stream of frames, and returns each of them once."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -9,20 +9,19 @@ from edge.config.belt import BeltConfig
 from edge.messages import Box, Line, Place
 from edge.picture import Picture
 from edge.station.clearing import Clearing, Fence
+from edge.station.linking import carried_on
 from edge.station.lookout import Lookout
 from edge.station.odometer import HEADINGS, Heading, Odometer, Reading
-from edge.station.tracks import Sighting, Track, View, lies_still, link
+from edge.station.ruler import Ruler
+from edge.station.tracks import MOVED_PX, Track, View
 from edge.station.views import Passage, photograph
-from edge.vision.blobs import Blob, joined
-from edge.vision.cutout import CLUMP, CUT_BY_RIM, Cutout, Scene
+from edge.vision.cutout import CUT_BY_RIM, Cutout, Scene
 
 LOST = "lost from sight before all of it was seen"
-_MOVED_PX = 5  # more than a camera shakes
 _STILL_FRAMES = 3  # for so long, and
 _STILL_TRAVEL = 0.1  # for this share of the picture's length, a fixed thing lets the belt run on beneath it
 _MOST_MISSED_FRAMES = 2
 _MOST_GUESSED = 0.25  # of the picture's length, in a long part's travel
-_GROWN = 1.5  # times the area that was returned: something has joined it
 _BERTH = 0.02  # of the picture's length, between cleared belt and the rim or a part that is yet to be returned
 
 
@@ -101,16 +100,8 @@ class Tracker:
     def _follow(self, scene: Scene, shape: tuple[int, ...], at_s: float, reading: Reading) -> list[Part]:
         travel, passage, blobs = self._odometer.travel, self._passage, list(scene.blobs)
         for track in self._tracks:
-            passed_under = not track.moved and np.abs(travel - track.first.travel).max() > _MOVED_PX
-            spans = passage and passage.behind(track.last.blob.box) + passage.ahead(track.last.blob.box) <= 0
-            still = passed_under and not spans and lies_still(track, blobs)
-            track.still_frames = (
-                track.still_frames + (reading is Reading.MEASURED or not track.still_frames) if still else 0
-            )
-        links = _with_long_parts_in_one(link(self._tracks, blobs, travel, shape), blobs)
-        linked = {track for tracks in links.values() for track in tracks}
-        unseen = [track for track in self._tracks if track not in linked]
-        self._tracks = [_continued(tracks, Sighting(blob, at_s, travel)) for blob, tracks in links.items()]
+            track.note_stillness(blobs, travel, self._bounds)
+        self._tracks, unseen = carried_on(self._tracks, blobs, at_s, travel, shape, self._bounds)
 
         parts = []
         step_px = float(np.abs(self._odometer.step).max())
@@ -118,7 +109,8 @@ class Tracker:
             if track.still_frames:
                 self._overlook_if_fixed(track)
                 continue
-            track.moved = track.moved or (passage is not None and _has_moved(track, passage))
+            if passage:
+                track.note_motion(passage.heading, self._bounds)
             if passage and track.views and not track.whole and reading is Reading.GUESSED:
                 track.guessed_px += max(step_px, 1)
                 if track.guessed_px > _MOST_GUESSED * passage.length:
@@ -142,7 +134,7 @@ class Tracker:
         """A track without a blob has left the picture, or is hidden for a moment, or is lost."""
         passage, box = self._passage, track.last.blob.box
         drift = passage.heading.of(track.drift(self._odometer.travel)) if passage else 0
-        left = passage is not None and passage.behind(box) + drift >= passage.length - _MOVED_PX
+        left = passage is not None and passage.behind(box) + drift >= passage.length - MOVED_PX
         track.missed_frames += 1
         if not left and track.missed_frames <= _MOST_MISSED_FRAMES:
             self._tracks.append(track)
@@ -205,60 +197,3 @@ class Tracker:
         ]
         fence = max(fences[1:] or fences, key=lambda fence: fence.belt_px)
         return self._clearing.advance(fence, surely_upstream=not waiting)
-
-
-@dataclass(frozen=True)
-class Ruler:
-    """From pixels to mm from the frame's middle."""
-
-    size: tuple[int, int]
-    origin: tuple[int, int]  # of the small picture
-    shrink: int
-    mm_per_pixel: float | None
-
-    def downstream_mm(self, heading: Heading, small_px: float) -> float:
-        offset = heading.sign * (self.origin[heading.axis] - self.size[heading.axis] / 2)
-        return (small_px * self.shrink + offset) * (self.mm_per_pixel or 0)
-
-    def place(self, heading: Heading, box: Box, at_s: float) -> Place | None:
-        if (scale := self.mm_per_pixel) is None:
-            return None
-        trail, lead = ((px - heading.sign * self.size[heading.axis] / 2) * scale for px in heading.span(box))
-        first, last = ((px - self.size[1 - heading.axis] / 2) * scale for px in heading.across(box))
-        return Place(at_s, lead, trail, (first, last))
-
-
-def _has_moved(track: Track, passage: Passage) -> bool:
-    heading, box = passage.heading, track.last.blob.box
-    carried = heading.of(track.last.travel - track.first.travel)
-    own = max(now - then for now, then in zip(heading.span(box), heading.span(track.first.blob.box), strict=True))
-    return carried > _MOVED_PX and (own > _MOVED_PX or passage.behind(box) + passage.ahead(box) <= 0)
-
-
-def _with_long_parts_in_one(links: dict[Blob, list[Track]], blobs: list[Blob]) -> dict[Blob, list[Track]]:
-    """Every blob with its tracks. A split that runs through the whole picture does not make two boards of one."""
-    links = {blob: links.get(blob, []) for blob in blobs}
-    for track in {track: None for tracks in links.values() for track in tracks if len(track.views) > 1}:
-        pieces = [blob for blob, tracks in links.items() if track in tracks]
-        if len(pieces) > 1:
-            tracks = list({each: None for piece in pieces for each in links.pop(piece)})
-            links[joined(pieces)] = tracks
-    return links
-
-
-def _continued(tracks: list[Track], sighting: Sighting) -> Track:
-    """The one track that a blob is from now on. Where a track has fallen apart, each piece goes on from it."""
-    tracks = [track for track in tracks if not track.still_frames] or tracks
-    if not tracks:
-        return Track(sighting, sighting)
-    waiting, returned = ([track for track in tracks if track.done == done] for done in (False, True))
-    returned_area = sum(track.last.blob.area for track in returned)
-    if not waiting:
-        if sighting.blob.area > _GROWN * returned_area and not any(track.last.blob.at_rim for track in returned):
-            return Track(sighting, sighting, moved=True, doubt=CLUMP)
-        return Track(returned[0].first, sighting, moved=True, done=True)
-    eldest = min(waiting, key=lambda track: (-len(track.views), track.first.at_s))
-    track = replace(eldest, last=sighting, views=list(eldest.views), missed_frames=0)
-    if returned or sum(not each.last.blob.at_rim for each in waiting) > 1:
-        track.doubt = CLUMP
-    return track

@@ -1,18 +1,17 @@
-"""Things on the belt, and which blob of a new frame each of them is. Lengths are pixels of the small picture."""
+"""A thing on the belt, from frame to frame. Lengths are pixels of the small picture."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from edge.arrays import Array
+from edge.messages import Box
+from edge.station.odometer import Heading
 from edge.vision.blobs import Blob
 from edge.vision.cutout import Cutout
 
-_LEAST_OVERLAP = 0.3  # of the smaller of the two
-_STRAY = 1.5  # of its size: how far from its expected place a rolling part is still known
+MOVED_PX = 5  # more than a camera shakes
 
 
 class Sighting(NamedTuple):
@@ -44,47 +43,30 @@ class Track:
         """How far the belt has carried it since it was last seen."""
         return np.zeros(2) if self.still_frames else travel - self.last.travel
 
+    def expected_outline(self, travel: Array) -> Array:
+        return self.last.blob.outline + np.rint(self.drift(travel)).astype(np.int32)
 
-def lies_still(track: Track, blobs: list[Blob]) -> bool:
-    """Whether one of the blobs is where this track was first seen."""
-    box = track.first.blob.box
-    return any(
-        abs(blob.box[0] - box[0]) <= 1 and all(abs(a - b) <= 1 for a, b in zip(blob.box, box, strict=True))
-        for blob in blobs
-    )
+    def note_stillness(self, blobs: list[Blob], travel: Array, bounds: Box) -> None:
+        """Count the frames in which it lies where it was first seen, though the belt has run on."""
+        box = self.first.blob.box
+        passed_under = not self.moved and np.abs(travel - self.first.travel).max() > MOVED_PX
+        still = (
+            passed_under
+            and not _spans(box, bounds, int(np.abs(travel - self.first.travel).argmax()))
+            and any(all(abs(a - b) <= 1 for a, b in zip(blob.box, box, strict=True)) for blob in blobs)
+        )
+        self.still_frames = self.still_frames + 1 if still else 0
 
-
-def link(tracks: list[Track], blobs: list[Blob], travel: Array, shape: tuple[int, ...]) -> dict[Blob, list[Track]]:
-    """For each blob, the tracks that the belt has carried onto it."""
-    expected, found = np.zeros((2, *shape), np.uint16)
-    for number, track in enumerate(tracks, 1):
-        dx, dy = track.drift(travel).tolist()
-        cv2.drawContours(expected, [track.last.blob.outline], 0, (number,), cv2.FILLED, offset=(round(dx), round(dy)))
-    for number, blob in enumerate(blobs, 1):
-        cv2.drawContours(found, [blob.outline], 0, (number,), cv2.FILLED)
-    expected, found = expected[::2, ::2].ravel(), found[::2, ::2].ravel()
-    both = np.flatnonzero((expected > 0) & (found > 0))
-    pairs, counts = np.unique(expected[both].astype(np.int64) << 16 | found[both], return_counts=True)
-    links = defaultdict(list)
-    for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
-        track, blob = tracks[(pair >> 16) - 1], blobs[(pair & 0xFFFF) - 1]
-        if 4 * count >= _LEAST_OVERLAP * min(track.last.blob.area, blob.area):
-            links[blob].append(track)
-
-    linked = {track for each in links.values() for track in each}
-    strays = [track for track in tracks if track not in linked]
-    for blob in blobs:
-        if blob not in links and (near := [track for track in strays if _stray(track, blob, travel) < _STRAY]):
-            links[blob].append(min(near, key=lambda track: _stray(track, blob, travel)))
-            strays.remove(links[blob][0])
-    return links
+    def note_motion(self, heading: Heading, bounds: Box) -> None:
+        box = self.last.blob.box
+        own = max(now - then for now, then in zip(heading.span(box), heading.span(self.first.blob.box), strict=True))
+        carried = heading.of(self.last.travel - self.first.travel)
+        if carried > MOVED_PX and (own > MOVED_PX or _spans(box, bounds, heading.axis)):
+            self.moved = True
+        elif own < -MOVED_PX and not self.moved:  # thrown upstream: it counts from where it lands
+            self.first, self.views, self.whole, self.doubt = self.last, [], False, None
 
 
-def _stray(track: Track, blob: Blob, travel: Array) -> float:
-    """How far the blob is from the track's expected place, in its own sizes."""
-    known = track.last.blob
-    if not 0.6 < blob.area / known.area < 1.6:
-        return float("inf")
-    (x, y, width, height), (dx, dy) = known.box, track.drift(travel).tolist()
-    apart_x, apart_y = blob.box[0] + blob.box[2] / 2 - x - width / 2, blob.box[1] + blob.box[3] / 2 - y - height / 2
-    return ((apart_x - dx) ** 2 + (apart_y - dy) ** 2) ** 0.5 / known.area**0.5
+def _spans(box: Box, bounds: Box, axis: int) -> bool:
+    """Whether it reaches from rim to rim, and so has no end that could show motion."""
+    return box[2 + axis] >= bounds[2 + axis]

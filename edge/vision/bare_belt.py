@@ -68,7 +68,8 @@ class BareBelt:
 
     def contrast(self, small: Array) -> Array:
         """float32 [h, w]: how far each pixel is from the belt's colour."""
-        offsets = cv2.subtract(cv2.blur(small, (3, 3)), self.colours(small.shape[1::-1]), dtype=cv2.CV_32F)
+        offsets = cv2.blur(small, (3, 3)).astype(np.float32)
+        offsets -= cv2.resize(self.cells, small.shape[1::-1])
         contrast = _lengths(offsets)
         return contrast if self.area is None else contrast * self.area
 

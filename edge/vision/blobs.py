@@ -15,8 +15,8 @@ _LEAST_SIDE_PX = 5  # of that picture
 _SCRAP = 0.06  # of the usual part's area; less is a crumb
 _CRACK = 0.05  # of the usual part's side: the widest gap that lies within one part
 _HALO = 0.4  # of the parts' contrast; less is their shadow or their blur
-_CLUMP_AREA = 1.7  # times the usual part's
-_CLUMP_SOLIDITY = 0.9
+_CLUMP_AREA = 1.4  # times the usual part's
+_CLUMP_DENT = 0.04  # less of its hull filled than the usual part fills
 _CROWD = 4  # with fewer parts, no size is usual
 
 
@@ -44,6 +44,7 @@ def find_blobs(contrast: Array, belt: BareBelt, least_side_px: float | None = No
         return []
     areas = np.array([cv2.contourArea(piece) for piece in pieces])
     usual_area = _usual(areas)
+    usual_solidity = np.median([solidity(pieces[at]) for at in np.abs(areas - usual_area).argsort()[:3]])
     inner = _inner(belt.area, contrast.shape)
     blobs = []
     for piece, area in zip(pieces, areas.tolist(), strict=True):
@@ -51,9 +52,27 @@ def find_blobs(contrast: Array, belt: BareBelt, least_side_px: float | None = No
         if least_side_px or at_rim or area >= _SCRAP * usual_area:
             oversize = len(pieces) >= _CROWD and area > _CLUMP_AREA * usual_area
             x, y, width, height = cv2.boundingRect(piece)
-            clump = oversize and solidity(piece) < _CLUMP_SOLIDITY
+            clump = oversize and solidity(piece) < usual_solidity - _CLUMP_DENT
             blobs.append(Blob(piece, (x, y, width, height), area, at_rim, clump))
     return blobs
+
+
+def without(blob: Blob, outlines: list[Array], bounds: Box) -> Blob | None:
+    """The largest piece of a blob outside these outlines. It is at the rim if it reaches `bounds`."""
+    left, top, width, height = blob.box
+    mask = np.zeros((height, width), np.uint8)
+    cv2.drawContours(mask, [blob.outline], 0, (1,), cv2.FILLED, offset=(-left, -top))
+    for outline in outlines:
+        cv2.drawContours(mask, [outline], 0, (0,), cv2.FILLED, offset=(-left, -top))
+    pieces = _outlines(cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)))
+    if not pieces:
+        return None
+    outline = max(pieces, key=cv2.contourArea) + np.array([left, top], np.int32)
+    x, y, width, height = cv2.boundingRect(outline)
+    room = min(x - bounds[0], y - bounds[1], bounds[0] + bounds[2] - x - width, bounds[1] + bounds[3] - y - height)
+    area = cv2.contourArea(outline)
+    clump = blob.clump and area > _CLUMP_AREA * max(map(cv2.contourArea, outlines))
+    return Blob(outline, (x, y, width, height), max(area, 1), blob.at_rim and room <= 0, clump)
 
 
 def joined(pieces: list[Blob]) -> Blob:

@@ -24,6 +24,8 @@ def cut_apart(outline: Array, least_area: float, cuts_left: int = _MOST_CUTS) ->
         areas = [cv2.contourArea(half, oriented=True) for half in halves]
         if areas[0] * areas[1] <= 0 or min(map(abs, areas)) < least_area:  # unlike signs: the cut runs outside
             continue
+        if np.square(outline[first] - outline[second]).sum() > min(map(abs, areas)):  # a waist, as a wrapper has
+            continue
         pieces = [piece for half in halves for piece in cut_apart(half, least_area, cuts_left - 1)]
         sizes = sorted(cv2.contourArea(piece) for piece in pieces)
         return pieces if sizes[0] >= _LEAST_SHARE * sizes[1] else [outline]

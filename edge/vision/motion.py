@@ -11,6 +11,10 @@ REACH = 0.7  # of the picture's length: with less overlap, a match is chance
 NEAR_PX = 2
 _LEAST_ENERGY = 60.0  # about that of one faint edge
 _LEAST_LIKENESS = 0.45
+_SLOPE = np.array([-1, -1, 0, 1, 1], np.float32) / 2
+_SMOOTH = np.array([1, 2, 1], np.float32) / 4
+_LIGHT_SLOPE = 2.0
+_NOISE = 0.3
 _SAME = 0.97
 _EXPECTED_BONUS = 0.12  # settles the choice among evenly spaced parts
 
@@ -23,9 +27,11 @@ class Slide(NamedTuple):
 def ripples(load: Array, axis: int) -> Array:
     """What changes along x (0) or y (1), with that axis last. Grain that runs along it says nothing of motion."""
     along = load if axis == 0 else cv2.transpose(load)
-    slopes = cv2.Sobel(along, cv2.CV_32F, 1, 0, scale=1 / 4)
-    # Compressed, so that grain still counts beside an edge, and without the slow slopes of uneven light.
-    strength = np.sqrt(np.maximum(np.abs(slopes) - 0.7, 0))
+    slopes = cv2.sepFilter2D(along, cv2.CV_32F, _SLOPE, _SMOOTH, borderType=cv2.BORDER_REPLICATE)
+    # Uneven light makes slow slopes, which stay where they are.
+    slopes -= cv2.blur(np.clip(slopes, -_LIGHT_SLOPE, _LIGHT_SLOPE), (31, 1))
+    # Compressed, so that grain still counts beside an edge.
+    strength = np.sqrt(np.maximum(np.abs(slopes) - _NOISE, 0))
     return np.copysign(strength, slopes)
 
 

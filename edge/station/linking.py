@@ -1,0 +1,99 @@
+"""Which blob of a new frame each track is. Lengths are pixels of the small picture."""
+
+from collections import Counter
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from edge.arrays import Array
+from edge.messages import Box
+from edge.station.tracks import Sighting, Track
+from edge.vision.blobs import Blob, joined, without
+from edge.vision.cutout import CLUMP
+
+_LEAST_OVERLAP = 0.3  # of the smaller of the two
+_STRAY = 1.5  # of its size: how far from its expected place a rolling part is still known
+_GROWN = 1.4  # times the area that was returned: something has joined it
+
+
+def carried_on(
+    tracks: list[Track], blobs: list[Blob], at_s: float, travel: Array, shape: tuple[int, ...], bounds: Box
+) -> tuple[list[Track], list[Track]]:
+    """The tracks of the new frame, and the old ones that it does not show. Each piece of a track goes on from it."""
+    links = _with_long_parts_in_one(_link(tracks, blobs, travel, shape))
+    pieces = Counter(track for each in links.values() for track in each)
+    going_on: list[Track] = []
+    for blob, linked in links.items():
+        linked = [track for track in linked if not track.still_frames] or linked
+        waiting, returned = ([track for track in linked if track.done == done] for done in (False, True))
+        rest: Blob | None = blob
+        if returned:
+            # What touches a part that was returned is a part of its own.
+            grown = blob.area > _GROWN * sum(track.last.blob.area for track in returned)
+            outlines = [track.expected_outline(travel) for track in returned]
+            rest = without(blob, outlines, bounds) if waiting or grown else None
+            if rest and not waiting and rest.area < (_GROWN - 1) * min(track.last.blob.area for track in returned):
+                rest = None
+        if rest is None:
+            going_on.append(Track(returned[0].first, Sighting(blob, at_s, travel), moved=True, done=True))
+            pieces.subtract(waiting)
+        else:
+            going_on += [track for track in returned if track not in going_on]
+            going_on.append(_continued(waiting, Sighting(rest, at_s, travel)))
+    return going_on, [track for track in tracks if not pieces[track]]
+
+
+def _continued(waiting: list[Track], sighting: Sighting) -> Track:
+    if not waiting:
+        return Track(sighting, sighting)
+    eldest = min(waiting, key=lambda track: (-len(track.views), track.first.at_s))
+    track = replace(eldest, last=sighting, views=list(eldest.views), missed_frames=0)
+    if sum(not each.last.blob.at_rim for each in waiting) > 1:
+        track.doubt = CLUMP
+    return track
+
+
+def _with_long_parts_in_one(links: dict[Blob, list[Track]]) -> dict[Blob, list[Track]]:
+    """A split that runs through the whole picture does not make two boards of one."""
+    for track in {track: None for tracks in links.values() for track in tracks if len(track.views) > 1}:
+        pieces = [blob for blob, tracks in links.items() if track in tracks]
+        if len(pieces) > 1:
+            tracks = list({each: None for piece in pieces for each in links.pop(piece)})
+            links[joined(pieces)] = tracks
+    return links
+
+
+def _link(tracks: list[Track], blobs: list[Blob], travel: Array, shape: tuple[int, ...]) -> dict[Blob, list[Track]]:
+    """For each blob, the tracks that the belt has carried onto it."""
+    expected, found = np.zeros((2, *shape), np.uint16)
+    for number, track in enumerate(tracks, 1):
+        cv2.drawContours(expected, [track.expected_outline(travel)], 0, (number,), cv2.FILLED)
+    for number, blob in enumerate(blobs, 1):
+        cv2.drawContours(found, [blob.outline], 0, (number,), cv2.FILLED)
+    expected, found = expected[::2, ::2].ravel(), found[::2, ::2].ravel()
+    both = np.flatnonzero((expected > 0) & (found > 0))
+    pairs, counts = np.unique(expected[both].astype(np.int64) << 16 | found[both], return_counts=True)
+    links: dict[Blob, list[Track]] = {blob: [] for blob in blobs}
+    for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
+        track, blob = tracks[(pair >> 16) - 1], blobs[(pair & 0xFFFF) - 1]
+        if 4 * count >= _LEAST_OVERLAP * min(track.last.blob.area, blob.area):
+            links[blob].append(track)
+
+    linked = {track for each in links.values() for track in each}
+    strays = [track for track in tracks if track not in linked]
+    for blob in blobs:
+        if not links[blob] and (near := [track for track in strays if _stray(track, blob, travel) < _STRAY]):
+            links[blob].append(min(near, key=lambda track: _stray(track, blob, travel)))
+            strays.remove(links[blob][0])
+    return links
+
+
+def _stray(track: Track, blob: Blob, travel: Array) -> float:
+    """How far the blob is from the track's expected place, in its own sizes."""
+    known = track.last.blob
+    if not 0.6 < blob.area / known.area < 1.6:
+        return float("inf")
+    (x, y, width, height), (dx, dy) = known.box, track.drift(travel).tolist()
+    apart_x, apart_y = blob.box[0] + blob.box[2] / 2 - x - width / 2, blob.box[1] + blob.box[3] / 2 - y - height / 2
+    return ((apart_x - dx) ** 2 + (apart_y - dy) ** 2) ** 0.5 / known.area**0.5
