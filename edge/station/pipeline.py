@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from datetime import timedelta
 from itertools import islice
 from queue import SimpleQueue
 from threading import Event, Semaphore
@@ -15,6 +16,7 @@ from edge.picture import Picture
 from edge.station.clock import Clock
 from edge.station.crew import Crew
 from edge.station.jobs import Frames, Job, Triggered, Work
+from edge.station.tracked import Tracked
 
 _MOST_DEFAULT_WORKERS = 4  # a Pi's cores; each worker holds a frame in memory
 _MOST_UNPUBLISHED = 256  # jobs, beyond the queue; those that need no worker hold no pixels
@@ -28,7 +30,7 @@ class Pipeline:
         self._replays = source.origin == "replay"
         self._fps, self._frame_limit = settings.fps or source.fps, settings.frames
         self._workers = settings.workers or min(usable_cores(), _MOST_DEFAULT_WORKERS)
-        self._parts = Triggered() if settings.parts == "triggered" else Frames()
+        self._parts = _parts_for(config, source)
         # A job keeps its place until it is published, so a slow frame or socket cannot let verdicts pile up.
         self._places = Semaphore(self._workers + settings.queue_frames)
         self._light_places = Semaphore(_MOST_UNPUBLISHED)
@@ -85,16 +87,20 @@ class Pipeline:
                     self._parts.ready(self._halted)
                 if self._halted.is_set():
                     break
-                stamped_s = frame.captured_s if isinstance(frame, Picture) else None
-                captured_s = self._clock.now_s() if stamped_s is None or self._replays else stamped_s
-                self._submit(self._parts.take(frame, captured_s), captured_s)
+                now_s = self._clock.now_s()
+                # A video's own times tell how fast its belt ran, but not when a trigger came or a verdict was due.
+                retimed = self._fps or (self._replays and isinstance(self._parts, Triggered))
+                stamped_s = frame.captured_s if isinstance(frame, Picture) and not retimed else None
+                seen_s = now_s if stamped_s is None else stamped_s
+                self._submit(self._parts.take(frame, seen_s), now_s if self._replays else seen_s)
             self._submit(self._parts.finish(), self._clock.now_s())
         finally:
             for _ in range(self._workers):
                 self._to_inspect.put(None)
 
     def _submit(self, work: Work, captured_s: float) -> None:
-        job = Job(captured_s, self._clock.utc(), self._inspector, *work)
+        captured_utc = self._clock.utc() - timedelta(seconds=self._clock.now_s() - captured_s)
+        job = Job(captured_s, captured_utc, self._inspector, *work)
         if job.orders and self._places.acquire(blocking=self._replays and not self._halted.is_set()):
             self._in_order.append((job, self._places))
             self._to_inspect.put(job)
@@ -119,3 +125,10 @@ class Pipeline:
         for job in iter(self._to_inspect.get, None):
             job.settle([order.inspect(job.inspector) for order in job.orders])
             self._crew.ring()
+
+
+def _parts_for(config: Config, source: Source) -> Frames:
+    kind = config.station.parts or ("tracked" if source.moving else "frames")
+    if kind == "tracked":
+        return Tracked(config.belt, config.station.mm_per_pixel)
+    return Triggered() if kind == "triggered" else Frames()
