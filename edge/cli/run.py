@@ -40,11 +40,11 @@ def run(config_path: str | None, **options: object) -> None:
 
     from edge.bus.publisher import Publisher
     from edge.capture.sources import open_source
-    from edge.inspection.inspector import load_recipe
     from edge.messages import Status
     from edge.station.clock import Clock
     from edge.station.crew import share_the_cores
     from edge.station.metrics import serve_metrics
+    from edge.station.shelf import load_for_station
     from edge.station.station import Station
 
     def note(text: object) -> None:
@@ -57,7 +57,7 @@ def run(config_path: str | None, **options: object) -> None:
     share_the_cores()
     config = replace(config, station=settings)
     source = open_source(settings.source, config)
-    inspector = load_recipe(settings.recipe)
+    inspector = load_for_station(settings.recipe, config, source)
     with serve_metrics(config.plant, settings.name) as measure:
         publisher = Publisher(settings.publish, keys=config.plant.keys)
         station = Station(config, source, inspector, publisher, stop, Clock(), report, measure, note)

@@ -2,15 +2,21 @@
 
 from pathlib import Path
 
+from edge.capture.source import Source
 from edge.config import Config
 from edge.errors import EdgeError
 from edge.files import STARTER_NAMES, STARTERS, is_clutter, printable, starter_for
 from edge.inspection.inspector import Inspector, load_recipe
 
 
+def load_for_station(path: str, config: Config, source: Source) -> Inspector:
+    """With the config's grading rules, whose millimetres may rest on the source's scale."""
+    return load_recipe(path, config, scale_from_source=source.mm_per_pixel is not None)
+
+
 class Shelf:
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, source: Source) -> None:
+        self._config, self._source = config, source
         self._current = config.station.recipe
         self._folder: Path | None = None
         if config.plant.recipes is not None:
@@ -25,7 +31,7 @@ class Shelf:
         path = self._current if name is None else self._path_of(name)
         if path is None:
             raise EdgeError("the recipe came from no file; load one by its name")
-        inspector = load_recipe(path)
+        inspector = load_for_station(path, self._config, self._source)
         inspector.warm_up()
         self._current = path
         return inspector

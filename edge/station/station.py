@@ -46,7 +46,7 @@ class Station:
             usual_wait_s if config.station.wait_for_subscriber_s is None else config.station.wait_for_subscriber_s
         )
         try:
-            shelf, self._answerer = Shelf(config), publisher.open_commands(config.plant.command_port)
+            shelf, self._answerer = Shelf(config, source), publisher.open_commands(config.plant.command_port)
         except EdgeError:
             publisher.close()
             raise

@@ -1,24 +1,19 @@
-from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
+import zmq
 from msgspec.structs import replace
 
+from edge.bus.asker import Asker
 from edge.bus.publisher import Publisher
 from edge.bus.subscriber import follow, subscribe
 from edge.bus.wire import decode, encode
+from edge.commands import Ping
 from edge.errors import EdgeError, WrongCallError
-from edge.messages import BusVerdict, Status
+from edge.messages import Line, Stretch
+from tests.plant import eventually, status, verdict
 
-SENDER = {"station": "top", "recipe": "1f", "time": datetime(2030, 1, 2, tzinfo=UTC), "origin": "replay"}
-
-
-def verdict(seq, run="a"):
-    return BusVerdict(source="a.png", outcome="pass", run=run, seq=seq, part=seq, latency_ms=1.5, **SENDER)
-
-
-def status(state, next_seq, run="a"):
-    return Status(run=run, recipe_name="oak", state=state, next_seq=next_seq, counts={}, dropped=0, **SENDER)
+STRETCH = Stretch(station="top", run="a", origin="replay", next_seq=0, start=Line(0, 0), end=Line(1, 0))
 
 
 def warnings_for(*script):
@@ -70,3 +65,27 @@ def test_a_port_in_use():
     with pytest.raises(EdgeError, match="is in use"):
         Publisher(first.endpoint)
     first.close()
+
+
+def test_stretches_go_only_to_those_who_ask():
+    assert warnings_for(STRETCH, verdict(0), status("finished", 1)) == []
+    for stretches, first in [(False, verdict(0)), (True, STRETCH)]:
+        publisher = Publisher("tcp://127.0.0.1:*")
+        with subscribe(publisher.endpoint, stretches=stretches) as socket:
+            while not publisher.has_verdict_subscriber:
+                publisher.wait(1)
+            publisher.offer(STRETCH)
+            publisher.offer(verdict(0))
+            assert decode(socket.recv_multipart()) == first
+        publisher.close()
+
+
+def test_an_answer_that_cannot_be_read_is_skipped():
+    with zmq.Context() as context, context.socket(zmq.ROUTER) as station:
+        asker = Asker(context, f"tcp://127.0.0.1:{station.bind_to_random_port('tcp://127.0.0.1')}")
+        with asker.socket:
+            eventually(lambda: asker.ask(Ping()))
+            sender, _ = station.recv_multipart()
+            for frames in ([b"\xff"], [b"{}", b"["], [b'{"id": 5, "station": "top", "run": "a", "now_s": 1}']):
+                station.send_multipart([sender, *frames])
+            assert [answer.id for answer in eventually(asker.answers)] == [5]

@@ -4,22 +4,23 @@ import json
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
-from edge.messages import BusVerdict, Status
+from edge.commands import Answer, Command
+from edge.messages import BusVerdict, Defect, Line, Place, Status, Stretch
+from tests.plant import free_port
 
 PROTOCOL = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text()
 
 
 @pytest.fixture
 def endpoint():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+    return f"tcp://127.0.0.1:{free_port()}"
 
 
 @pytest.fixture
@@ -83,8 +84,24 @@ def test_the_documented_subscriber_hears_a_station_that_started_first(python, st
 
 
 def test_the_protocol_documents_every_field():
-    for field in BusVerdict.__struct_fields__ + Status.__struct_fields__:
-        assert f"`{field}`" in PROTOCOL
+    for record in (BusVerdict, Defect, Place, Status, Stretch, Line, Answer, *get_args(Command)):
+        for field in record.__struct_fields__:
+            assert f"`{field}`" in PROTOCOL
+
+
+def test_a_hangup_reads_the_recipe_again(station, recipe_path, tmp_path):
+    path = Path(shutil.copy(recipe_path, tmp_path))
+    running = station("--source", "sim", "--recipe", path)
+    until(running.stderr, "running")
+    for content, note in [
+        (b"torn", "the station keeps discs"),
+        (recipe_path.read_bytes(), "now inspecting with discs"),
+    ]:
+        path.write_bytes(content)
+        running.send_signal(signal.SIGHUP)
+        until(running.stderr, note)
+    running.terminate()
+    assert running.wait(60) == 0
 
 
 def test_a_configured_simulator_runs_until_it_is_stopped(station, watch, tmp_path):

@@ -39,7 +39,8 @@ class Feed:
         self._news = News(warn)
         self._sequence = Sequence(position, self._emit, lambda: not spool.is_full)
         self._probe: Future[None] | None = None
-        self._heard_s = self._asked_s = self._status_due_s = self._probe_due_s = -math.inf
+        self._heard_s = self._asked_s = self._status_due_s = -math.inf
+        self._probe_due_s = math.inf
         self._told: tuple[str, str, str] | None = None
         self._unanswered = 0
         self._open = ExitStack()
@@ -110,6 +111,7 @@ class Feed:
         self._asked_s = now_s
 
     def _mind_silence(self, now_s: float) -> None:
+        self._probe_due_s = min(self._probe_due_s, now_s + SILENCE_S)  # at first, from the first turn
         if self._probe is None and now_s >= self._probe_due_s:
             self._probe = self._prober.submit(check_admission, self._endpoint, self._keys)
         if self._probe is None or not self._probe.done():

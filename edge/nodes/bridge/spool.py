@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from edge.errors import EdgeError
 from edge.files import printable, write_atomically
 from edge.nodes.bridge.letters import Letter
 
@@ -44,7 +45,9 @@ class Spool:
             try:
                 if batch := msgspec.json.decode(path.read_bytes(), type=list[Letter]):
                     return batch
-            except (OSError, ValueError, msgspec.DecodeError):
+            except OSError as error:
+                raise EdgeError(f"{printable(path)}: {error.strerror}; let this user read it, or remove it") from error
+            except (ValueError, msgspec.DecodeError):
                 self._warn(f"{printable(path)}: is damaged, and its verdicts are lost; check the disk")
             self.batch_taken()
         self._unsaved_batch, self._fresh = self._fresh, []
