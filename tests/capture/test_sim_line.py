@@ -1,4 +1,5 @@
 from itertools import combinations, islice
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -129,3 +130,8 @@ def test_teaching_material_has_the_belts_scale():
         mask, defects = frame.marks()
         assert {value for value, _ in defects} == set(np.unique(mask)) - {CLASSES.index("clear")} != set()
         assert all((mask[y : y + height, x : x + width] == value).any() for value, (x, y, width, height) in defects)
+
+
+def test_the_manual_has_every_setting():
+    manual = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()
+    assert [key for key in SimConfig.__struct_fields__ if f"`{key}`" not in manual] == []

@@ -59,7 +59,7 @@ class SimulatedBelt(Source):
 
     @cached_property
     def _rubber(self) -> Array:
-        return rubber(default_rng((self._config.seed, 1, 0)), self._shape, self.mm_per_pixel)
+        return rubber(default_rng((self._config.seed, 1, 0)), self._shape, self._config.mm_per_pixel)
 
     def _choose_box(self, rng: Generator) -> Box:
         rows, columns = self._shape

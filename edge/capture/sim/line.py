@@ -72,7 +72,7 @@ class SimulatedLine(Source):
     def seed_examples(self, count: int) -> list[tuple[Picture, str]]:
         """Single seeds to teach with, of each kind in turn. None of them is on the belt."""
         config, examples = self._config, []
-        margin_px = math.ceil(_EXAMPLE_MARGIN * config.seed_length_mm / self.mm_per_pixel)
+        margin_px = math.ceil(_EXAMPLE_MARGIN * config.seed_length_mm / config.mm_per_pixel)
         for number in range(count):
             rng, kind = default_rng((config.seed, 10, number)), KINDS[number % len(KINDS)]
             sprite = paint_seed(rng, kind, Oval.draw(rng, config.seed_length_mm), config)
