@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from edge.config import Config, SimConfig, StationConfig, load_config, with_options
+from edge.config import Config, StationConfig, load_config, with_options
 from edge.errors import WrongCallError
 
 MANUAL = (Path(__file__).parents[1] / "docs" / "station.md").read_text()
@@ -68,5 +68,5 @@ def test_options_override_and_are_checked():
 
 def test_the_manual_has_a_valid_example_and_every_setting(tmp_path):
     assert load(tmp_path, re.search(r"```toml\n(.*?)```", MANUAL, re.S)[1]).station.source == "sim"
-    for key in StationConfig.__struct_fields__ + SimConfig.__struct_fields__:
+    for key in StationConfig.__struct_fields__:
         assert f"`{key}`" in MANUAL
