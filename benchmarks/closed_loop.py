@@ -70,20 +70,20 @@ class Loop:
         parts = self.line.parts(0, math.inf)
         end_mm = max(part.trail_mm for part in parts) + self.config.gates[0].distance_mm + 50
         belt_s = travel_mm = stood_s = frame_s = 0.0  # the belt's own time stands while the relay holds it
-        for tick in itertools.count():
-            now_s = tick * TICK_S
+        ticks = itertools.count()
+        while travel_mm < end_mm:
+            now_s = next(ticks) * TICK_S
             fault = next((name for start_s, end_s, name in self.faults if start_s <= now_s < end_s), None)
             permitted = now_s - self._toggled_s < RELAY_S
             belt_s, stood_s = (belt_s + TICK_S, 0) if permitted else (belt_s, stood_s + TICK_S)
             travel_mm = self.line.travel_mm(belt_s)
-            if travel_mm > end_mm:
-                return self._scored(parts)
             if stood_s > 60:
                 raise RuntimeError(f"the line stays stopped: {self._node and self._node.hold}")
             if now_s >= frame_s:
                 frame_s += 1 / self.sim.fps
                 self._capture(now_s, belt_s, fault)
             self._convey(now_s, belt_s, travel_mm, fault, permitted)
+        return self._scored(parts)
 
     def _capture(self, now_s, belt_s, fault):
         if fault == "station killed":
@@ -149,7 +149,7 @@ class Loop:
             self._post(now_s + 2 * NETWORK_S, answer)
 
     def _scored(self, parts):
-        said, score = sorted(self.said), Counter(parts=len(parts), verdicts=len(said))
+        said, score = sorted(self.said), Counter(parts=len(parts), verdicts=len(self.said))
         leads, longest_mm = [each.lead_mm for each in said], max(each.trail_mm - each.lead_mm for each in said)
         for part in parts:
             middle_mm, across_mm = (part.lead_mm + part.trail_mm) / 2, sum(part.across_mm) / 2

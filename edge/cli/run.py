@@ -18,8 +18,9 @@ from edge.errors import WrongCallError
 @click.option("--fps", type=float, metavar="N", help="Frames a second.  [default: files unpaced, sim 5]")
 @click.option("--frames", type=int, metavar="N", help="Finish after this many frames.")
 @click.option("--workers", type=int, metavar="N", help="Frames inspected at once.  [default: the cores, up to 4]")
+@click.option("--parts", metavar="KIND", help="frames, tracked or triggered.  [default: tracked on a moving belt]")
 def run(config_path: str | None, **options: object) -> None:
-    """Run the station: inspect every frame and publish its verdict.
+    """Run the station: publish one verdict for each part.
 
     CONFIG is a TOML file; options override it. On a folder or a video the station waits up to 10 s for a
     subscriber (such as `edge watch`), drops nothing, and exits when it has finished. SIGHUP reads the
