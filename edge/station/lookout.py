@@ -30,8 +30,8 @@ class Lookout:
         self._contrast = np.zeros((1, 1), np.float32)
         self._fixed: Array | None = None  # the contrast that fixed things have by themselves
 
-    def look(self, frame: Picture) -> tuple[Scene, Array] | None:
-        """The scene, and its contrast with 0 on bare belt. None for a dark, blown-out or wholly changed frame."""
+    def look(self, frame: Picture) -> tuple[Scene, Array, Array] | None:
+        """The scene, its small picture and its contrast. None for a dark, blown-out or wholly changed frame."""
         small = frame.read(self.shrink, self.region)
         darkest, brightest = np.quantile(small[::8, ::8].max(axis=2), [0.002, 0.998])
         if brightest < _BLACK or darkest > _WHITE:
@@ -50,7 +50,7 @@ class Lookout:
             self._changed_frames += 1
             return None
         self._belt, self._covered, self._changed_frames = belt.following(small), covered, 0
-        return Scene(frame, self.region, self.shrink, belt, find_blobs(load, belt, self._least_side_px)), load
+        return Scene(frame, self.region, self.shrink, belt, find_blobs(load, belt, self._least_side_px)), small, load
 
     def overlook(self, blob: Blob) -> None:
         """From now on, take this blob of the last frame for a thing that is fixed in the picture."""

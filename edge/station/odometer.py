@@ -13,6 +13,7 @@ from edge.config.belt import Direction
 from edge.messages import Box
 from edge.vision.motion import NEAR_PX, REACH, Slide, has_marks, ripples, slide
 
+_GREY = np.array([[0.15, 0.25, 0.6]], np.float32)  # red tells most loads from most belts
 _COARSER = 2  # motion is measured on a picture this much smaller still
 _SHOWS_DIRECTION = 0.02  # of the picture's longer side, in travel; a shaking camera makes less
 _SETTLES_DIRECTION = 0.5
@@ -60,11 +61,15 @@ class Odometer:
         self._key: dict[int, Array] = {}
         self._key_travel = self.travel
 
-    def advance(self, load: Array, at_s: float) -> Reading:
-        """Take in a frame's contrast, which is 0 on bare belt."""
-        coarse = cv2.resize(load, None, fx=1 / _COARSER, fy=1 / _COARSER, interpolation=cv2.INTER_AREA)
+    def advance(self, small: Array, load: Array, at_s: float) -> Reading:
+        """Take in a frame, and its contrast, which is 0 on bare belt."""
+        grey, loaded = (
+            cv2.resize(plane, None, fx=1 / _COARSER, fy=1 / _COARSER, interpolation=cv2.INTER_AREA)
+            for plane in (cv2.transform(small.astype(np.float32), _GREY), load)
+        )
+        where = cv2.dilate((loaded > 0).view(np.uint8), np.ones((3, 3), np.uint8))
         axes = [self.heading.axis] if self.heading and self._settled else [0, 1]
-        marks = {axis: ripples(coarse, axis) for axis in axes}
+        marks = {axis: ripples(grey, where, axis) for axis in axes}
         elapsed_s = 0.0 if self._at_s is None else max(at_s - self._at_s, 0)
         guess = self.travel if self._velocity is None else self.travel + self._velocity * elapsed_s
         found = self._slide(marks, guess)
@@ -94,8 +99,13 @@ class Odometer:
                 expected_px = None if self._velocity is None else (guess - self._key_travel)[axis] / _COARSER
                 if found := slide(self._key[axis], after, expected_px, within):
                     slides.append((axis, found))
-        # A board's long edges lie on themselves however far it has moved, so standing has to match better.
-        return max(slides, key=lambda each: each[1].likeness + 0.3 * (abs(each[1].px) > 0.5), default=None)
+        # A board's long edges lie on themselves however far it has moved, so standing takes every axis.
+        moving = [each for each in slides if abs(each[1].px) > 0.6]
+        if moving:
+            axis, best = max(moving, key=lambda each: each[1].likeness)
+            if all(best.likeness + 0.3 > other.likeness for _, other in slides):
+                return axis, best
+        return max(slides, key=lambda each: abs(each[1].px)) if len(slides) == len(marks) and not moving else None
 
     def _is_gap(self, elapsed_s: float, shape: tuple[int, ...], measured: bool) -> bool:
         length = shape[1 - self.heading.axis] if self.heading else min(shape)

@@ -64,7 +64,7 @@ class Tracker:
                 self._clearing = Clearing(Line(at_s, 0.0))
             return Seen(parts, self._clearing.hold() if self._clearing else None)
 
-        scene, load = sight
+        scene, small, load = sight
         x, y, width, height = (
             (0, 0, *load.shape[::-1]) if scene.belt.area is None else cv2.boundingRect(scene.belt.area)
         )
@@ -72,7 +72,7 @@ class Tracker:
         if self._clearing is None and frame.mm_per_pixel:
             self._clearing = Clearing(Line(at_s, min(self._rim_mm(heading)[1] for heading in self._headings)))
         heading = self._odometer.heading
-        reading = self._odometer.advance(load, at_s)
+        reading = self._odometer.advance(small, load, at_s)
         if reading is Reading.GAP or self._blinded or heading not in (None, self._odometer.heading):
             self._spoil(at_s)
             for track in self._tracks:
@@ -85,7 +85,7 @@ class Tracker:
     def flush(self) -> Seen:
         """The source has ended: the parts that are still in view."""
         tracks, self._tracks = self._tracks, []
-        waiting = [track for track in tracks if not track.done and (track.moved or self._has_just_entered(track))]
+        waiting = [track for track in tracks if track.shown and (track.moved or self._has_just_entered(track))]
         return Seen([self._part(track, None if track.whole else CUT_BY_RIM) for track in waiting])
 
     @property
@@ -108,6 +108,10 @@ class Tracker:
         for track in [track for track in self._tracks if not track.done]:
             if track.still_frames:
                 self._overlook_if_fixed(track)
+                continue
+            if (blob := track.last.blob).crumb and not track.views:
+                # At the upstream rim, it may yet be the tip of a part.
+                track.done = not blob.at_rim or (passage is not None and passage.behind(blob.box) > MOVED_PX)
                 continue
             if passage:
                 track.note_motion(passage.heading, self._bounds)
@@ -138,7 +142,7 @@ class Tracker:
         track.missed_frames += 1
         if not left and track.missed_frames <= _MOST_MISSED_FRAMES:
             self._tracks.append(track)
-        elif not track.done:
+        elif track.shown:
             if not left:
                 self._spoil(at_s)
             if track.moved or left:
@@ -152,7 +156,7 @@ class Tracker:
         return passage.behind(track.last.blob.box) < passage.heading.of(self._odometer.step)
 
     def _part(self, track: Track, doubt: str | None) -> Part:
-        views = track.views or ([track.glimpse] if track.glimpse else [])
+        views = track.shown
         shifts = [np.rint((views[0].sighting.travel - view.sighting.travel) * self._ruler.shrink) for view in views]
         boxes = np.array([view.cutout.box for view in views])
         corners = boxes[:, :2] + np.array(shifts, int)

@@ -39,6 +39,11 @@ class Track:
     still_frames: int = 0  # in which the belt ran on and it did not
     guessed_px: float = 0.0  # of its travel
 
+    @property
+    def shown(self) -> list[View]:
+        """What there is to inspect. Nothing once it is returned, nor of a crumb."""
+        return self.views or ([self.glimpse] if self.glimpse else [])
+
     def drift(self, travel: Array) -> Array:
         """How far the belt has carried it since it was last seen."""
         return np.zeros(2) if self.still_frames else travel - self.last.travel
@@ -48,14 +53,17 @@ class Track:
 
     def note_stillness(self, blobs: list[Blob], travel: Array, bounds: Box) -> None:
         """Count the frames in which it lies where it was first seen, though the belt has run on."""
-        box = self.first.blob.box
-        passed_under = not self.moved and np.abs(travel - self.first.travel).max() > MOVED_PX
-        still = (
-            passed_under
-            and not _spans(box, bounds, int(np.abs(travel - self.first.travel).argmax()))
-            and any(all(abs(a - b) <= 1 for a, b in zip(blob.box, box, strict=True)) for blob in blobs)
-        )
-        self.still_frames = self.still_frames + 1 if still else 0
+        box, carried = self.first.blob.box, travel - self.first.travel
+        if self.moved or np.abs(carried).max() <= MOVED_PX or _spans(box, bounds, int(np.abs(carried).argmax())):
+            return
+        # The next seed in the lane may come to lie just where this one lay.
+        boxes = np.array([blob.box for blob in blobs]).reshape(-1, 4)
+        here, there = (np.abs(boxes - box - [*shift, 0, 0]).max(axis=1, initial=0) for shift in ((0, 0), carried))
+        if (here <= 1).any() and (self.still_frames or not (there <= 2).any()):
+            self.still_frames += 1
+            self.views, self.glimpse, self.whole = [], None, False
+        else:
+            self.still_frames = 0
 
     def note_motion(self, heading: Heading, bounds: Box) -> None:
         box = self.last.blob.box

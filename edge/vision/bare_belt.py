@@ -12,7 +12,8 @@ from edge.arrays import Array
 _OPPONENTS = np.array([[0.2, 0.2, 0.2], [0, -1, 1], [-0.8, 0.4, 0.4]], np.float32)
 _LATTICE_SIDE = 128  # samples along the picture, from which the belt's colour is learned
 _CELL = 6  # samples along a cell, within which the light is even
-_LEAST_CONTRAST = 7.0
+_LEAST_CONTRAST = 5.0
+_PLAIN = 7.0  # the contrast within a small patch of belt
 _LIGHT_SWING = 0.15  # of the belt's brightness: streaks, sheen and seams stay under it
 _NOISE_MULTIPLE = 4.5
 _ALIKE = 22.0  # two places on one belt under uneven light
@@ -68,7 +69,7 @@ class BareBelt:
 
     def contrast(self, small: Array) -> Array:
         """float32 [h, w]: how far each pixel is from the belt's colour."""
-        offsets = cv2.blur(small, (3, 3)).astype(np.float32)
+        offsets = cv2.medianBlur(small, 3).astype(np.float32)
         offsets -= cv2.resize(self.cells, small.shape[1::-1])
         contrast = _lengths(offsets)
         return contrast if self.area is None else contrast * self.area
@@ -77,7 +78,7 @@ class BareBelt:
 def _samples(small: Array) -> Array:
     step = -(-max(small.shape[:2]) // _LATTICE_SIDE)
     size = (-(-small.shape[1] // step), -(-small.shape[0] // step))
-    return cv2.resize(cv2.blur(small, (3, 3)), size, interpolation=cv2.INTER_LINEAR).astype(np.float32)
+    return cv2.resize(cv2.medianBlur(small, 3), size, interpolation=cv2.INTER_LINEAR).astype(np.float32)
 
 
 def _lengths(offsets: Array) -> Array:
@@ -124,7 +125,7 @@ def _first_guess(samples: Array) -> tuple[Array, Array | None]:
         return _plain_area(samples)
     offsets = _lengths(samples - colour)
     rim = np.concatenate([offsets[0], offsets[-1], offsets[:, 0], offsets[:, -1]])
-    return offsets <= max(_LEAST_CONTRAST, float(np.quantile(rim, 0.2))), None
+    return offsets <= max(_PLAIN, float(np.quantile(rim, 0.2))), None
 
 
 def _lies_between_rails(samples: Array, middle: Array, sides: Array) -> bool:
@@ -139,7 +140,7 @@ def _plain_area(samples: Array) -> tuple[Array, Array | None]:
     """In a cluttered picture, the belt is the largest plain area, with the middle counting most."""
     square = np.ones((3, 3), np.uint8)
     roughness = _lengths(samples - cv2.erode(samples, square)) + _lengths(cv2.dilate(samples, square) - samples)
-    plain = roughness <= max(_LEAST_CONTRAST, 1.5 * float(np.quantile(roughness, 0.25)))
+    plain = roughness <= max(_PLAIN, 1.5 * float(np.quantile(roughness, 0.25)))
     _, labels = cv2.connectedComponents(plain.view(np.uint8), connectivity=4)
     central = np.outer(np.hanning(len(plain) + 2)[1:-1], np.hanning(plain.shape[1] + 2)[1:-1])
     bare = labels == 1 + np.bincount(labels.ravel(), central.ravel())[1:].argmax()

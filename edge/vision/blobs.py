@@ -12,7 +12,8 @@ from edge.vision.clumps import cut_apart, solidity
 
 SMALL_SIDE = 640  # parts are found on a picture no longer than this
 _LEAST_SIDE_PX = 5  # of that picture
-_SCRAP = 0.06  # of the usual part's area; less is a crumb
+_SCRAP = 0.06  # of the usual part's area
+_FAINT = 2.5  # times the least contrast
 _CRACK = 0.05  # of the usual part's side: the widest gap that lies within one part
 _HALO = 0.4  # of the parts' contrast; less is their shadow or their blur
 _CLUMP_AREA = 1.4  # times the usual part's
@@ -27,19 +28,18 @@ class Blob:
     area: float
     at_rim: bool
     clump: bool
+    crumb: bool = False
 
 
 def find_blobs(contrast: Array, belt: BareBelt, least_side_px: float | None = None) -> list[Blob]:
-    """The parts in a picture of contrast against the belt. Without `least_side_px`, crumbs are told by their size."""
-    least_area = (least_side_px or _LEAST_SIDE_PX) ** 2
-    outlines = [each for each in _outlines(_covered(contrast, belt.least_contrast)) if len(each) >= 4]
-    if not outlines:
-        return []
+    """What stands out in a picture of contrast against the belt."""
+    least_area = _LEAST_SIDE_PX**2 if least_side_px is None else min(max(least_side_px, 2), _LEAST_SIDE_PX) ** 2
     pieces = []
-    for outline in outlines:
-        crosses = np.greater_equal(cv2.boundingRect(outline)[2:], contrast.shape[::-1]).any()
+    for outline in _outlines(_covered(contrast, belt.least_contrast)):
         if cv2.contourArea(outline) >= least_area:
-            pieces += [outline] if crosses and solidity(outline) > 0.8 else cut_apart(outline, least_area)
+            _, _, width, height = cv2.boundingRect(outline)
+            is_board = (height == len(contrast) or width == contrast.shape[1]) and solidity(outline) > 0.8
+            pieces += [outline] if is_board else cut_apart(outline, least_area)
     if not pieces:
         return []
     areas = np.array([cv2.contourArea(piece) for piece in pieces])
@@ -48,13 +48,21 @@ def find_blobs(contrast: Array, belt: BareBelt, least_side_px: float | None = No
     inner = _inner(belt.area, contrast.shape)
     blobs = []
     for piece, area in zip(pieces, areas.tolist(), strict=True):
+        x, y, width, height = cv2.boundingRect(piece)
         at_rim = not inner[piece[:, 0, 1], piece[:, 0, 0]].all()
-        if least_side_px or at_rim or area >= _SCRAP * usual_area:
-            oversize = len(pieces) >= _CROWD and area > _CLUMP_AREA * usual_area
-            x, y, width, height = cv2.boundingRect(piece)
-            clump = oversize and solidity(piece) < usual_solidity - _CLUMP_DENT
-            blobs.append(Blob(piece, (x, y, width, height), area, at_rim, clump))
+        oversize = len(pieces) >= _CROWD and area > _CLUMP_AREA * usual_area
+        clump = oversize and solidity(piece) < usual_solidity - _CLUMP_DENT
+        crumb = area < (_SCRAP * usual_area if least_side_px is None else least_side_px**2)
+        if crumb and least_side_px is None:  # only if it is faint, as a seed is tiny beside a hand too
+            crumb = contrast[y : y + height, x : x + width].max() < _FAINT * belt.least_contrast
+        blobs.append(Blob(piece, (x, y, width, height), area, at_rim, bool(clump), bool(crumb)))
     return blobs
+
+
+def without_scraps(blobs: list[Blob]) -> list[Blob]:
+    """Those that are not tiny beside the usual one."""
+    least_area = _SCRAP * _usual(np.array([blob.area for blob in blobs])) if blobs else 0
+    return [blob for blob in blobs if blob.area >= least_area]
 
 
 def without(blob: Blob, outlines: list[Array], bounds: Box) -> Blob | None:
@@ -92,7 +100,7 @@ def _covered(contrast: Array, least: float) -> Array:
             continue
         window = np.s_[y : y + height, x : x + width]
         own = cv2.drawContours(np.zeros((height, width), np.uint8), [outline], 0, (1,), cv2.FILLED, offset=(-x, -y))
-        usual = cv2.mean(contrast[window], own)[0]
+        usual = cv2.mean(contrast[window], own & faint[window])[0]
         if usual > 1.25 * least:  # a stain only just crosses the threshold
             mask[window] |= own & (contrast[window] > max(least, min(_HALO * usual, 3 * least)))
             areas.append(cv2.contourArea(outline))

@@ -10,6 +10,7 @@ from edge.arrays import Array
 _LEAST_NOTCH_PX = 1.5
 _LEAST_DEPTH = 0.13  # of the neck's width, for each of its two notches
 _LEAST_DEPTHS = 0.4  # and for both together
+_LEAST_SHARPNESS = 0.8  # of both together; a shadow or a taper makes blunter ones
 _LEAST_SHARE = 0.22  # of the neighbour's area; less is a bolt's head or a stalk
 _MOST_NOTCHES = 8
 _MOST_CUTS = 12  # in depth
@@ -46,8 +47,17 @@ def _necks(outline: Array) -> list[tuple[int, int]]:
         width = max(float(np.hypot(*span)), 1)
         facing = width < 3 or min(span @ inward, -span @ other_inward) > 0.3 * width
         if facing and min(depth, other_depth) > _LEAST_DEPTH * width and depth + other_depth > _LEAST_DEPTHS * width:
+            reach = max(3, round(0.4 * width))
+            if _sharpness(points, first, reach) + _sharpness(points, second, reach) < _LEAST_SHARPNESS:
+                continue
             necks.append((width, min(first, second), max(first, second)))
     return [(first, second) for _, first, second in sorted(necks)]
+
+
+def _sharpness(points: Array, at: int, reach: int) -> float:
+    """0 where the outline runs straight through this point, and 1 where it doubles back."""
+    arms = points.take([at - reach, at + reach], axis=0, mode="wrap") - points[at]
+    return float(np.linalg.norm(arms.sum(axis=0)) / max(np.linalg.norm(arms, axis=1).sum(), 1))
 
 
 def _notches(outline: Array) -> list[tuple[int, float, Array]]:

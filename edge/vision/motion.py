@@ -10,11 +10,12 @@ from edge.arrays import Array
 REACH = 0.7  # of the picture's length: with less overlap, a match is chance
 NEAR_PX = 2
 _LEAST_ENERGY = 60.0  # about that of one faint edge
-_LEAST_LIKENESS = 0.45
+_LEAST_LIKENESS = 0.35
+_LEAST_STANDING = 0.75  # higher, as whatever is fixed in the picture also matches there
 _SLOPE = np.array([-1, -1, 0, 1, 1], np.float32) / 2
 _SMOOTH = np.array([1, 2, 1], np.float32) / 4
 _LIGHT_SLOPE = 2.0
-_NOISE = 0.3
+_NOISE = 0.12
 _SAME = 0.97
 _EXPECTED_BONUS = 0.12  # settles the choice among evenly spaced parts
 
@@ -24,15 +25,15 @@ class Slide(NamedTuple):
     likeness: float
 
 
-def ripples(load: Array, axis: int) -> Array:
-    """What changes along x (0) or y (1), with that axis last. Grain that runs along it says nothing of motion."""
-    along = load if axis == 0 else cv2.transpose(load)
+def ripples(grey: Array, where: Array, axis: int) -> Array:
+    """What changes along x (0) or y (1) within a mask, with that axis last. Straight grain says nothing of motion."""
+    along, where = (grey, where) if axis == 0 else (cv2.transpose(grey), cv2.transpose(where))
     slopes = cv2.sepFilter2D(along, cv2.CV_32F, _SLOPE, _SMOOTH, borderType=cv2.BORDER_REPLICATE)
     # Uneven light makes slow slopes, which stay where they are.
     slopes -= cv2.blur(np.clip(slopes, -_LIGHT_SLOPE, _LIGHT_SLOPE), (31, 1))
     # Compressed, so that grain still counts beside an edge.
     strength = np.sqrt(np.maximum(np.abs(slopes) - _NOISE, 0))
-    return np.copysign(strength, slopes)
+    return np.copysign(strength, slopes) * where
 
 
 def has_marks(ripple: Array) -> bool:
@@ -51,10 +52,14 @@ def slide(before: Array, after: Array, expected_px: float | None, within: tuple[
         moved = _best(before * changed, after * changed, expected_px, within)
         if moved and abs(moved.px) >= NEAR_PX and moved.likeness > 0.6:
             return moved
+        if best.likeness < _LEAST_STANDING:
+            return _best(before, after, expected_px, within, NEAR_PX + 2)
     return best
 
 
-def _best(before: Array, after: Array, expected_px: float | None, within: tuple[float, float]) -> Slide | None:
+def _best(
+    before: Array, after: Array, expected_px: float | None, within: tuple[float, float], least_px: int = 0
+) -> Slide | None:
     length = before.shape[1]
     shifts = np.arange(round(within[0] * length) - 1, round(within[1] * length) + 2)
     rows = before.any(axis=1) & after.any(axis=1)
@@ -73,9 +78,10 @@ def _best(before: Array, after: Array, expected_px: float | None, within: tuple[
     merit = likeness * (energies / max(energies.max(), 1)) ** 0.15
     if expected_px is not None:
         merit += _EXPECTED_BONUS * np.exp(-(((shifts - expected_px) / (3 + 0.2 * abs(expected_px))) ** 2))
+    merit[np.abs(shifts) < least_px] = -1
     at = 1 + int(merit[1:-1].argmax())
     left, peak, right = likeness[at - 1 : at + 2].tolist()
-    if peak < _LEAST_LIKENESS:
+    if peak < max(_LEAST_LIKENESS, 0.97 * left, 0.97 * right):
         return None
     fraction = (right - left) / max(2 * (2 * peak - left - right), 1e-6)
     return Slide(int(shifts[at]) + min(max(fraction, -1), 1), peak)

@@ -2,7 +2,7 @@
 
 from edge.picture import Picture
 from edge.vision.bare_belt import BareBelt
-from edge.vision.blobs import SMALL_SIDE, Blob, find_blobs
+from edge.vision.blobs import SMALL_SIDE, Blob, find_blobs, without_scraps
 from edge.vision.cutout import Cutout, Scene
 
 __all__ = ["Cutout", "split_parts"]
@@ -13,8 +13,9 @@ def split_parts(picture: Picture) -> list[Cutout]:
     shrink = picture.shrink_to(SMALL_SIDE)
     small = picture.read(shrink)
     belt = BareBelt.found_in(small)
-    scene = Scene(picture, picture.box, shrink, belt, find_blobs(belt.contrast(small), belt))
-    return [scene.cut(blob) for blob in _in_reading_order(list(scene.blobs))]
+    blobs = find_blobs(belt.contrast(small), belt)
+    scene = Scene(picture, picture.box, shrink, belt, blobs)
+    return [scene.cut(blob) for blob in _in_reading_order(without_scraps(blobs))]
 
 
 def _in_reading_order(blobs: list[Blob]) -> list[Blob]:
