@@ -29,7 +29,6 @@ from edge.bus.wire import HEARTBEAT_S, Message
 from edge.commands import Answer, Command, LoadRecipe
 from edge.config.conveyor import ConveyorConfig
 from edge.messages import BusVerdict, Status, Stretch
-from edge.nodes.conveyor.counts import Counts
 from edge.nodes.conveyor.link import Link
 from edge.nodes.conveyor.odometer import Counted, Timed
 from edge.nodes.conveyor.permit import Permit
@@ -59,21 +58,22 @@ def safe_levels(config: ConveyorConfig) -> dict[int, bool]:
 
 
 class Conveyor:
-    def __init__(self, config: ConveyorConfig, now_s: float, first_id: int = 1) -> None:
+    def __init__(self, config: ConveyorConfig, now_s: float, first_id: int = 1, sorter: Sorter | None = None) -> None:
         """Ids of commands count up from `first_id`, which should differ from one start to the next."""
-        self.config, self.counts = config, Counts()
+        self._sorter = sorter or Sorter(config)
+        self.config, self.counts = config, self._sorter.counts
         self.hold: str | None = "starting"
         self.recipe_change: RecipeChange = "none"
         self._ids = itertools.count(first_id)
         self._belt = (
             Counted(config.encoder.mm_per_count, now_s) if config.encoder else Timed(config.speed_mm_s or 0.0, now_s)
         )
-        self._sorter = Sorter(config, self.counts)
         self._links = {link.name: Link(link) for link in config.links}
-        shared = (self._belt, self._sorter, self.counts)
-        self._triggered = TriggeredParts(config, list(self._links.values()), *shared)
+        self._triggered = TriggeredParts(config, list(self._links.values()), self._belt, self._sorter)
         tracking = {} if config.triggered else self._links
-        self._tracked = {name: TrackedStation(config, link, *shared) for name, link in tracking.items()}
+        self._tracked = {
+            name: TrackedStation(config, link, self._belt, self._sorter) for name, link in tracking.items()
+        }
         self._permit = Permit(config.permit) if config.permit else None
         self._levels = safe_levels(config)
         self._commands: list[tuple[str, Command]] = []
@@ -82,6 +82,7 @@ class Conveyor:
         self._behind_since: float | None = None  # the stations' progress when they fell behind
         self._parts_at_standstill = 0
         self._has_run = False
+        self._blind_to_stops = not config.encoder and config.running_pin is None
         if config.triggered:
             self._eject_all_in_flight(now_s)
         if config.running_pin is not None:
@@ -176,7 +177,7 @@ class Conveyor:
 
     def _eject_all_in_flight(self, now_s: float) -> None:
         seen_mm = max((each.seen_mm(now_s) for each in self._tracked.values()), default=self._belt.mm_at(now_s))
-        self._sorter.eject(-math.inf, seen_mm)
+        self._sorter.give_up(-math.inf, seen_mm)
 
     def _step_gates(self, now_s: float, cleared_mm: float) -> float:
         belt_mm, speed_mm_s = self._belt.mm_at(now_s), self._belt.speed_mm_s(now_s)
@@ -196,8 +197,7 @@ class Conveyor:
         held, self.hold = self.hold, self._reason_to_hold(now_s, cleared_mm)
         if self._permit is None:
             return math.inf
-        blind_to_stops = not self.config.encoder and self.config.running_pin is None
-        if held and not self.hold and blind_to_stops and self._has_run:  # the relay may have stopped it meanwhile
+        if held and not self.hold and self._blind_to_stops and self._has_run:  # the relay may have stopped it meanwhile
             self._eject_all_in_flight(now_s)
         self._has_run |= not self.hold
         return self._permit.step(now_s, granted=not self.hold)
@@ -209,8 +209,12 @@ class Conveyor:
         if now_s >= weakest.alive_until_s:
             return f"station {weakest.config.name} {weakest.trouble}"
         stopping_mm = self._belt.speed_mm_s(now_s) * self.config.permit.stop_ms / 1000 if self.config.permit else 0.0
+        room_mm = cleared_mm - self._sorter.decided_mm
+        # A part that stands in the picture is cleared only once the belt moves. Where we cannot tell how far the belt
+        # ran since the station first saw it, the belt must run, with the gate open, or it would stand for ever.
+        must_run = room_mm < 0 and (self._blind_to_stops or cleared_mm == -math.inf)
         # Once the belt has stopped there is room again; only news from the stations may start it.
-        if cleared_mm - self._sorter.decided_mm < stopping_mm or self._behind_since == weakest.alive_until_s:
+        if (room_mm < stopping_mm and not must_run) or self._behind_since == weakest.alive_until_s:
             self._behind_since = weakest.alive_until_s
             return "belt that is not inspected yet is too near the reject gate"
         return None

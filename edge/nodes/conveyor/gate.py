@@ -9,6 +9,7 @@ from edge.config.conveyor import GateConfig
 from edge.nodes.conveyor.counts import Counts
 
 MOST_WAITING = 20_000
+_OVERSLEEP_S = 0.005
 _RETREAT_S = 0.05  # how long a belt may have stood before the odometer shows it
 
 
@@ -46,9 +47,12 @@ class Gate:
 
     def step(self, now_s: float, belt_mm: float, speed_mm_s: float, cleared_mm: float, resting: bool) -> float:
         """Open on its spans and from `cleared_mm` on. Returns when it may next change."""
-        config = self.config
+        config, aimed_mm = self.config, self.aim_mm
         self.aim_mm = aim_mm = belt_mm - config.distance_mm + speed_mm_s * config.lead_ms / 1000
         self._count_losses()
+        # A span can be shorter than a wake-up is late.
+        just_reached = bool(self._waiting) and aimed_mm < self._waiting[0][0] <= aim_mm
+        overslept = just_reached and aim_mm - self._waiting[0][0] <= speed_mm_s * _OVERSLEEP_S
         self._reach_spans(belt_mm - config.distance_mm - speed_mm_s * _RETREAT_S)
         wanted, edge_mm = False, self._waiting[0][0] if self._waiting else math.inf
         for start_mm, end_mm in self._reached:
@@ -60,11 +64,12 @@ class Gate:
             wanted, edge_mm = True, math.inf
         elif not wanted:
             edge_mm = min(edge_mm, cleared_mm - config.margin_mm)
-        wanted = wanted and not resting
+        wanted = (wanted or (overslept and not self.is_open)) and not resting
         if wanted and not self.is_open:
             self.is_open, self._held_until_s = True, now_s + config.least_pulse_ms / 1000
             self._counts.pulses += 1
-        elif self.is_open and not wanted:
+            return self._held_until_s
+        if self.is_open and not wanted:
             if now_s < self._held_until_s:
                 return self._held_until_s
             self.is_open, self._closed_at_mm = False, aim_mm

@@ -10,9 +10,9 @@ Across = tuple[float, float] | None  # None is the whole width
 
 
 class Sorter:
-    def __init__(self, config: ConveyorConfig, counts: Counts) -> None:
-        self._counts = counts
-        self.gates = [Gate(gate, counts) for gate in config.gates]
+    def __init__(self, config: ConveyorConfig) -> None:
+        self.counts = Counts()
+        self.gates = [Gate(gate, self.counts) for gate in config.gates]
         self._reject_gates = [gate for gate in self.gates if not gate.config.grades]
         self._grade_gates: dict[str | None, list[Gate]] = {}
         for gate in self.gates:
@@ -23,6 +23,11 @@ class Sorter:
     def decided_mm(self) -> float:
         """Belt up to here has reached a reject gate, and no verdict can save it."""
         return max((gate.aim_mm + gate.config.margin_mm for gate in self._reject_gates), default=-math.inf)
+
+    def give_up(self, from_mm: float, to_mm: float) -> None:
+        """Eject whatever lies on belt that was not inspected."""
+        for gate in self._reject_gates:
+            gate.eject(from_mm, to_mm)
 
     def eject(self, lead_mm: float, trail_mm: float, across_mm: Across = None) -> None:
         for gate in _in_lane(self._reject_gates, across_mm):

@@ -4,7 +4,6 @@ import math
 
 from edge.config.conveyor import ConveyorConfig
 from edge.messages import BusVerdict, Line, Stretch
-from edge.nodes.conveyor.counts import Counts
 from edge.nodes.conveyor.link import Link
 from edge.nodes.conveyor.odometer import Odometer
 from edge.nodes.conveyor.sorter import Sorter
@@ -13,8 +12,8 @@ from edge.nodes.conveyor.sorter import Sorter
 class TrackedStation:
     """Belt up to `cleared_mm` is settled: each reject on it, and each gap in it, is known to the gates."""
 
-    def __init__(self, config: ConveyorConfig, link: Link, belt: Odometer, sorter: Sorter, counts: Counts) -> None:
-        self._link, self._belt, self._sorter, self._counts = link, belt, sorter, counts
+    def __init__(self, config: ConveyorConfig, link: Link, belt: Odometer, sorter: Sorter) -> None:
+        self._link, self._belt, self._sorter, self._counts = link, belt, sorter, sorter.counts
         self._silence_s = config.silence_ms / 1000
         self._counts_good_parts = link.config == config.links[0]  # so that each part counts once
         position_mm, view_mm = link.config.position_mm, link.config.view_mm
@@ -52,9 +51,11 @@ class TrackedStation:
     def stretch(self, stretch: Stretch, now_s: float) -> None:
         if not self._in_sequence(stretch.run, stretch.next_seq):
             return
-        seen_s = self._link.local_s(stretch.run, stretch.end.at_s, now_s)
-        end_mm = self._spot_mm(stretch.run, stretch.end, now_s)
-        if seen_s is None or end_mm is None:
+        if self._link.local_s(stretch.run, stretch.end.at_s, now_s) is None:
+            return
+        # A frame was done. Its end may be old: it waits ahead of a part that is still in the picture.
+        self._link.lives_until(now_s + self._silence_s)
+        if (end_mm := self._spot_mm(stretch.run, stretch.end, now_s)) is None:
             return
         if self._missed_a_verdict:
             # Its part may lie anywhere that the station has seen, also beyond this stretch.
@@ -64,7 +65,6 @@ class TrackedStation:
             start_mm = self._spot_mm(stretch.run, stretch.start, now_s)
             self._give_up_to(end_mm if start_mm is None else start_mm)
         self._end, self.cleared_mm = stretch.end, max(self.cleared_mm, end_mm)
-        self._link.lives_until(seen_s + self._silence_s)
 
     def seen_mm(self, now_s: float) -> float:
         """The furthest that the station can have seen."""
@@ -86,5 +86,5 @@ class TrackedStation:
 
     def _give_up_to(self, spot_mm: float) -> None:
         if spot_mm > self.cleared_mm:
-            self._sorter.eject(self.cleared_mm, spot_mm)
+            self._sorter.give_up(self.cleared_mm, spot_mm)
             self._counts.gaps += math.isfinite(self.cleared_mm)

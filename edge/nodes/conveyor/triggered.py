@@ -9,7 +9,6 @@ from typing import NamedTuple
 from edge.commands import Command, Trigger
 from edge.config.conveyor import ConveyorConfig
 from edge.messages import Outcome
-from edge.nodes.conveyor.counts import Counts
 from edge.nodes.conveyor.link import Link
 from edge.nodes.conveyor.odometer import Odometer
 from edge.nodes.conveyor.sorter import Sorter
@@ -40,22 +39,27 @@ class _Part:
 
 
 class TriggeredParts:
-    def __init__(self, config: ConveyorConfig, links: list[Link], belt: Odometer, sorter: Sorter, counts: Counts):
-        self._config, self._links, self._belt, self._sorter, self._counts = config, links, belt, sorter, counts
+    def __init__(self, config: ConveyorConfig, links: list[Link], belt: Odometer, sorter: Sorter) -> None:
+        self._config, self._links, self._belt, self._sorter = config, links, belt, sorter
+        self._counts = sorter.counts
         self._undecided: deque[_Part] = deque()
         self._by_trigger: dict[int, _Part] = {}
         self._approaching = [(link, deque[_Part](maxlen=MOST_UNDECIDED)) for link in links]
         self._in_eye: _Part | None = None
         self._eye_clear_from_s = math.inf
         self._debounce_s = config.eye.debounce_ms / 1000 if config.eye else 0.0
+        # What blocks the eye for longer is several parts, or dirt, and one verdict does not speak for it.
+        nearest_mm = min((gate.distance_mm for gate in config.gates), default=math.inf)
+        self._longest_mm = config.part_length_mm or nearest_mm
 
     @property
     def cleared_mm(self) -> float:
         """Belt between announced parts is empty, so only a part can hold this back."""
         if self._undecided:
             return self._undecided[0].lead_mm
-        part = self._in_eye
-        return part.lead_mm if part and part.result and part.result.outcome != "pass" else math.inf
+        if (part := self._in_eye) is None or part.result is None:
+            return math.inf
+        return part.lead_mm + (self._longest_mm if part.result.outcome == "pass" else 0.0)
 
     def announce(self, trigger: int, part_id: int, at_s: float) -> None:
         part = self._begin(trigger, part_id, at_s)
@@ -136,6 +140,8 @@ class TriggeredParts:
         if part.result.outcome == "pass":
             self._sorter.divert(part.result.grade, part.lead_mm, part.trail_mm)
             self._sorter.watch(part.lead_mm, part.trail_mm)
+            if part.trail_mm > part.lead_mm + self._longest_mm:
+                self._sorter.give_up(part.lead_mm + self._longest_mm, part.trail_mm)
         else:
             self._sorter.eject(part.lead_mm, part.trail_mm)
 
