@@ -9,6 +9,7 @@ from typing import NamedTuple
 from edge.bus.publisher import Publisher
 from edge.bus.subscriber import follow, subscribe
 from edge.capture.sim.belt import CLASSES, SimulatedBelt
+from edge.capture.sim.line import SimulatedLine
 from edge.config import Config, SimConfig, StationConfig
 from edge.inspection.inspector import Inspector
 from edge.learn.locate import teach_locator
@@ -32,7 +33,7 @@ def teach() -> Taught:
     return teach_locator(marked_boards(SimulatedBelt(_TEACHING_BELT), range(TEACHING_BOARDS)))
 
 
-def marked_boards(belt: SimulatedBelt, numbers: Iterable[int]) -> MarkedSet:
+def marked_boards(belt: SimulatedBelt | SimulatedLine, numbers: Iterable[int]) -> MarkedSet:
     """Simulated boards, marked by the simulator's truth."""
     frames = []
     for board in map(belt.board, numbers):

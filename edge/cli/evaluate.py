@@ -29,10 +29,9 @@ def evaluate(
     from edge.config import load_config
     from edge.inspection.classify import Classify
     from edge.inspection.inspector import load_recipe
-    from edge.learn.boards import BoardEvaluation, read_boards
+    from edge.learn.boards import BoardEvaluation, evaluate_boards, read_boards
     from edge.learn.destination import require_writable
     from edge.learn.evaluate import Evaluation, evaluate_classifier, read_examples
-    from edge.learn.graded import evaluate_graded
     from edge.learn.report.boards import board_report
     from edge.learn.report.classify import evaluation_report
     from edge.learn.report.page import write_page
@@ -51,7 +50,7 @@ def evaluate(
     else:
         boards = read_boards(data, inspector.recipe.task, partial(say, err=True))
         with progress_shown() as progress:
-            evaluation = evaluate_graded(inspector, boards, progress, incoming)
+            evaluation = evaluate_boards(inspector, boards, progress, incoming)
         tables, blocks = board_tables(evaluation), partial(board_report, evaluation, model.draw, boards)
     if as_json:
         print_json(evaluation)

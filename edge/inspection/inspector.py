@@ -13,8 +13,9 @@ from edge.errors import EdgeError, WrongCallError
 from edge.files import printable
 from edge.inspection.classify import Classify
 from edge.inspection.grading import NO_SCALE, Grading
+from edge.inspection.merging import shifted
 from edge.inspection.recipe import Recipe, read_recipe
-from edge.messages import Box, Defect, Verdict, not_inspected
+from edge.messages import Box, Verdict, not_inspected
 from edge.picture import Picture
 from edge.vision.split import Cutout
 
@@ -73,8 +74,7 @@ class Inspector:
     def inspect_cutout(self, cutout: Cutout, graded: bool = True) -> Verdict:
         """The verdict on one of a picture's parts, in that picture's pixels. A doubtful one is `unsure`."""
         verdict = self.inspect_part(cutout.picture, graded=False)
-        defects = [_moved(defect, *cutout.origin) for defect in verdict.defects]
-        verdict = structs.replace(verdict, box=cutout.box, defects=defects)
+        verdict = structs.replace(shifted(verdict, *cutout.origin), box=cutout.box)
         if cutout.doubt and verdict.outcome != "error":
             return structs.replace(verdict, outcome="unsure", reason=cutout.doubt)
         return self.graded(verdict, cutout.picture.mm_per_pixel) if graded else verdict
@@ -129,9 +129,3 @@ def load_recipe(path: str | Path, config: Config | None = None, *, scale_from_so
     if not scale_from_source:
         inspector.require_scale()
     return inspector
-
-
-def _moved(defect: Defect, right: int, down: int) -> Defect:
-    x, y, width, height = defect.box
-    outline = [(x + right, y + down) for x, y in defect.outline]
-    return structs.replace(defect, box=(x + right, y + down, width, height), outline=outline)

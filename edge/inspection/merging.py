@@ -48,6 +48,19 @@ def merged(views: Sequence[Verdict], board: Box, passing: Collection[str]) -> Ve
     )
 
 
+def shifted(verdict: Verdict, right: int, down: int) -> Verdict:
+    """In the coordinates of a picture in which the judged one lay at (`right`, `down`)."""
+
+    def moved(box: Box) -> Box:
+        return box[0] + right, box[1] + down, box[2], box[3]
+
+    defects = [
+        structs.replace(defect, box=moved(defect.box), outline=[(x + right, y + down) for x, y in defect.outline])
+        for defect in verdict.defects
+    ]
+    return structs.replace(verdict, box=verdict.box and moved(verdict.box), defects=defects)
+
+
 def found(defects: Sequence[Defect]) -> str:
     labels = [defect.label for defect in defects]
     return "found " + ", ".join(f"{labels.count(label)} {label}" for label in dict.fromkeys(labels))

@@ -16,6 +16,7 @@ from edge.learn.annotations import read_marked
 from edge.learn.annotations.listing import Tell
 from edge.learn.dataset import folder_names, read_classes, task_of
 from edge.learn.evaluate import measured_tradeoff
+from edge.learn.graded import rules_pass, scored_for_the_curve
 from edge.learn.metrics import Rate
 from edge.learn.names import class_key, is_sound
 from edge.learn.pairing import pair_boxes
@@ -119,8 +120,15 @@ def evaluate_boards(
     pictures = [board.picture for board in boards]
     verdicts = worked(inspector.inspect_part, pictures, "Inspecting", progress)
     allowed = set(map(class_key, model.passing))
+
+    def is_good(board: Board, verdict: Verdict) -> bool:
+        if inspector.grading:
+            return rules_pass(inspector, board.picture, [(each.label, each.box) for each in board.defects], verdict)
+        return all(class_key(defect.label) in allowed for defect in board.defects)
+
+    verdicts = scored_for_the_curve(inspector, pictures, verdicts)
     judged = [
-        JudgedBoard(board.defects, verdict, all(class_key(defect.label) in allowed for defect in board.defects))
+        JudgedBoard(board.defects, verdict, is_good(board, verdict))
         for board, verdict in zip(boards, verdicts, strict=True)
     ]
     tally = _Tally(getattr(model, "classes", ()))

@@ -7,8 +7,7 @@ from msgspec import structs
 from edge.capture.source import Frame, Unreadable
 from edge.config.belt import BeltConfig
 from edge.inspection.inspector import Inspector
-from edge.inspection.inspector import _moved as moved
-from edge.inspection.merging import merged
+from edge.inspection.merging import merged, shifted
 from edge.messages import Verdict
 from edge.station.jobs import Frames, Order, Work
 from edge.station.tracker import Part, Seen, Tracker
@@ -40,15 +39,10 @@ class Tracked(Frames):
 
 def _verdict(part: Part, inspector: Inspector) -> Verdict:
     views = [
-        _shifted(inspector.inspect_cutout(view, graded=False), *shift)
+        shifted(inspector.inspect_cutout(view, graded=False), *shift)
         for view, shift in zip(part.views, part.shifts, strict=True)
     ]
     verdict = views[0] if len(views) == 1 else merged(views, part.box, inspector.recipe.passing)
     if part.doubt and verdict.outcome != "error":
         return structs.replace(verdict, outcome="unsure", reason=part.doubt)
     return inspector.graded(verdict, part.views[0].picture.mm_per_pixel)
-
-
-def _shifted(verdict: Verdict, right: int, down: int) -> Verdict:
-    box = verdict.box and (verdict.box[0] + right, verdict.box[1] + down, *verdict.box[2:])
-    return structs.replace(verdict, box=box, defects=[moved(defect, right, down) for defect in verdict.defects])

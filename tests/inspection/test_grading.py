@@ -10,8 +10,7 @@ from edge.config import SimConfig, load_config
 from edge.demo import marked_boards
 from edge.errors import WrongCallError
 from edge.inspection.inspector import Inspector
-from edge.learn.boards import Board, TrueDefect
-from edge.learn.graded import evaluate_graded
+from edge.learn.boards import Board, TrueDefect, evaluate_boards
 from edge.learn.locate import teach_locator
 from edge.messages import Defect, Verdict
 from tests.parts import part
@@ -139,7 +138,7 @@ def test_evaluation_grades_the_truth_too_and_its_curve_is_what_each_threshold_do
     ]
     good = [board for board in boards if all(defect.label == "knot" for defect in board.defects)]
     assert any(board.defects for board in good)
-    evaluation = evaluate_graded(Inspector(board_recipe, grading=rules), boards)
+    evaluation = evaluate_boards(Inspector(board_recipe, grading=rules), boards)
     assert (evaluation.frames.false_rejects.of, evaluation.frames.escapes.of) == (len(good), 24 - len(good))
     assert sum(each.is_missorted for each in evaluation.mistakes) == (
         evaluation.frames.false_rejects.count + evaluation.frames.escapes.count
