@@ -28,15 +28,17 @@ def carried_on(
         linked = [track for track in linked if not track.still_frames] or linked
         waiting, returned = ([track for track in linked if track.done == done] for done in (False, True))
         rest: Blob | None = blob
+        known_area = sum(max(track.returned_area, track.last.blob.area) for track in returned)
         if returned:
             # What touches a part that was returned is a part of its own.
-            grown = blob.area > _GROWN * sum(track.last.blob.area for track in returned)
             outlines = [track.expected_outline(travel) for track in returned]
-            rest = without(blob, outlines, bounds) if waiting or grown else None
+            rest = without(blob, outlines, bounds) if waiting or blob.area > _GROWN * known_area else None
             if rest and not waiting and rest.area < (_GROWN - 1) * min(track.last.blob.area for track in returned):
                 rest = None
         if rest is None:
-            going_on.append(Track(returned[0].first, Sighting(blob, at_s, travel), moved=True, done=True))
+            area = max(max(track.returned_area, track.last.blob.area) for track in returned)
+            sighting = Sighting(blob, at_s, travel)
+            going_on.append(Track(sighting, sighting, moved=True, done=True, returned_area=area))
             pieces.subtract(waiting)
         else:
             going_on += [track for track in returned if track not in going_on]

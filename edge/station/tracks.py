@@ -35,6 +35,7 @@ class Track:
     moved: bool = False  # with the belt, so it is a part
     done: bool = False  # it has been returned
     doubt: str | None = None
+    returned_area: float = 0.0  # its largest since then, as dirt on the lens may hide some of it
     missed_frames: int = 0
     still_frames: int = 0  # in which the belt ran on and it did not
     guessed_px: float = 0.0  # of its travel
@@ -53,8 +54,10 @@ class Track:
 
     def note_stillness(self, blobs: list[Blob], travel: Array, bounds: Box) -> None:
         """Count the frames in which it lies where it was first seen, though the belt has run on."""
+        if self.moved:
+            return
         box, carried = self.first.blob.box, travel - self.first.travel
-        if self.moved or np.abs(carried).max() <= MOVED_PX or _spans(box, bounds, int(np.abs(carried).argmax())):
+        if np.abs(carried).max() <= MOVED_PX or _spans(box, bounds, int(np.abs(carried).argmax())):
             return
         # The next seed in the lane may come to lie just where this one lay.
         boxes = np.array([blob.box for blob in blobs]).reshape(-1, 4)

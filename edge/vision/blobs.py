@@ -16,8 +16,8 @@ _SCRAP = 0.06  # of the usual part's area
 _FAINT = 2.5  # times the least contrast
 _CRACK = 0.05  # of the usual part's side: the widest gap that lies within one part
 _HALO = 0.4  # of the parts' contrast; less is their shadow or their blur
-_CLUMP_AREA = 1.4  # times the usual part's
-_CLUMP_DENT = 0.04  # less of its hull filled than the usual part fills
+_CLUMP_AREA = 1.35  # times the usual part's
+_CLUMP_DENT = 0.02  # less of its hull filled than the usual part fills
 _CROWD = 4  # with fewer parts, no size is usual
 
 

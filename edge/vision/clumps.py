@@ -7,10 +7,11 @@ import numpy as np
 
 from edge.arrays import Array
 
-_LEAST_NOTCH_PX = 1.5
+_CONVEX = 0.955  # solidity, above which no neck is looked for
+_LEAST_NOTCH_PX = 1.0
 _LEAST_DEPTH = 0.13  # of the neck's width, for each of its two notches
 _LEAST_DEPTHS = 0.4  # and for both together
-_LEAST_SHARPNESS = 0.8  # of both together; a shadow or a taper makes blunter ones
+_LEAST_SHARPNESS = 0.7  # of both together; a shadow or a taper makes blunter ones
 _LEAST_SHARE = 0.22  # of the neighbour's area; less is a bolt's head or a stalk
 _MOST_NOTCHES = 8
 _MOST_CUTS = 12  # in depth
@@ -18,7 +19,7 @@ _MOST_CUTS = 12  # in depth
 
 def cut_apart(outline: Array, least_area: float, cuts_left: int = _MOST_CUTS) -> list[Array]:
     """The outlines of the parts within an outline that has a point for each pixel."""
-    if cuts_left == 0:
+    if cuts_left == 0 or solidity(outline) > _CONVEX:
         return [outline]
     for first, second in _necks(outline)[:3]:
         halves = [outline[first : second + 1], np.vstack([outline[second:], outline[: first + 1]])]
@@ -63,7 +64,7 @@ def _sharpness(points: Array, at: int, reach: int) -> float:
 def _notches(outline: Array) -> list[tuple[int, float, Array]]:
     """The index, depth and inward direction of each inner corner."""
     corners = cv2.approxPolyDP(outline, _LEAST_NOTCH_PX, True)
-    if len(corners) < 5 or cv2.isContourConvex(corners):
+    if len(corners) < 5:
         return []
     points, here = outline[:, 0], corners[:, 0]
     before, after = np.roll(here, 1, axis=0) - here, np.roll(here, -1, axis=0) - here
