@@ -209,7 +209,7 @@ class Conveyor:
         if now_s >= weakest.alive_until_s:
             return f"station {weakest.config.name} {weakest.trouble}"
         stopping_mm = self._belt.speed_mm_s(now_s) * self.config.permit.stop_ms / 1000 if self.config.permit else 0.0
-        room_mm = cleared_mm - self._sorter.decided_mm
+        room_mm = cleared_mm - self._sorter.decided_mm(self._belt, now_s)
         # A part that stands in the picture is cleared only once the belt moves. Where we cannot tell how far the belt
         # ran since the station first saw it, the belt must run, with the gate open, or it would stand for ever.
         must_run = room_mm < 0 and (self._blind_to_stops or cleared_mm == -math.inf)

@@ -26,7 +26,7 @@ class Gate:
     def __init__(self, config: GateConfig, counts: Counts) -> None:
         self.config, self._counts = config, counts
         self.is_open = False
-        self.aim_mm = -math.inf  # the spot that air would hit if the pin changed now
+        self.aim_mm = -math.inf  # as of the last step
         self._waiting: list[tuple[float, float]] = []  # a heap, since verdicts come in nearly the belt's order
         self._reached: deque[tuple[float, float]] = deque()  # merged, and kept a little, as a stop moves the aim back
         self._good: list[GoodPart] = []
@@ -45,10 +45,14 @@ class Gate:
         if len(self._good) < MOST_WAITING:
             heappush(self._good, part)
 
+    def aim_at(self, belt_mm: float, speed_mm_s: float) -> float:
+        """The spot that air would hit if the pin changed now."""
+        return belt_mm - self.config.distance_mm + speed_mm_s * self.config.lead_ms / 1000
+
     def step(self, now_s: float, belt_mm: float, speed_mm_s: float, cleared_mm: float, resting: bool) -> float:
         """Open on its spans and from `cleared_mm` on. Returns when it may next change."""
         config, aimed_mm = self.config, self.aim_mm
-        self.aim_mm = aim_mm = belt_mm - config.distance_mm + speed_mm_s * config.lead_ms / 1000
+        self.aim_mm = aim_mm = self.aim_at(belt_mm, speed_mm_s)
         self._count_losses()
         # A span can be shorter than a wake-up is late.
         just_reached = bool(self._waiting) and aimed_mm < self._waiting[0][0] <= aim_mm

@@ -5,6 +5,7 @@ import math
 from edge.config.conveyor import ConveyorConfig
 from edge.nodes.conveyor.counts import Counts
 from edge.nodes.conveyor.gate import Gate, GoodPart
+from edge.nodes.conveyor.odometer import Odometer
 
 Across = tuple[float, float] | None  # None is the whole width
 
@@ -19,10 +20,10 @@ class Sorter:
             for grade in gate.config.grades:
                 self._grade_gates.setdefault(grade, []).append(gate)
 
-    @property
-    def decided_mm(self) -> float:
+    def decided_mm(self, belt: Odometer, now_s: float) -> float:
         """Belt up to here has reached a reject gate, and no verdict can save it."""
-        return max((gate.aim_mm + gate.config.margin_mm for gate in self._reject_gates), default=-math.inf)
+        motion = (belt.mm_at(now_s), belt.speed_mm_s(now_s))
+        return max((gate.aim_at(*motion) + gate.config.margin_mm for gate in self._reject_gates), default=-math.inf)
 
     def give_up(self, from_mm: float, to_mm: float) -> None:
         """Eject whatever lies on belt that was not inspected."""

@@ -40,7 +40,7 @@ class TrackedStation:
         lead_mm, trail_mm = sorted((middle_mm - place.lead_mm, middle_mm - place.trail_mm))
         side = -1 if self._link.config.mirrored else 1
         across_mm = (side * place.across_mm[0], side * place.across_mm[1])
-        self._counts.late += lead_mm < self._sorter.decided_mm
+        self._counts.late += lead_mm < self._sorter.decided_mm(self._belt, now_s)
         if not passed:
             self._sorter.eject(lead_mm, trail_mm, across_mm)
             return

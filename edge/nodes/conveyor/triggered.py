@@ -94,7 +94,7 @@ class TriggeredParts:
             if parts:
                 to_camera_mm = min(to_camera_mm, parts[0].lead_mm + link.config.position_mm - belt_mm)
         while self._undecided and self._is_ripe(self._undecided[0], now_s):
-            results.append(self._decide(self._undecided.popleft()))
+            results.append(self._decide(self._undecided.popleft(), now_s))
         return min(
             now_s + to_camera_mm / speed_mm_s if speed_mm_s else math.inf,
             self._undecided[0].due_s if self._undecided else math.inf,
@@ -115,16 +115,16 @@ class TriggeredParts:
             self._in_eye, self._eye_clear_from_s = None, math.inf
 
     def _is_ripe(self, part: _Part, now_s: float) -> bool:
-        out_of_time = now_s >= part.due_s or part.lead_mm <= self._sorter.decided_mm
+        out_of_time = now_s >= part.due_s or part.lead_mm <= self._sorter.decided_mm(self._belt, now_s)
         return out_of_time or len(part.opinions) == len(self._links) or len(self._undecided) > MOST_UNDECIDED
 
-    def _decide(self, part: _Part) -> Result:
+    def _decide(self, part: _Part, now_s: float) -> Result:
         del self._by_trigger[part.trigger]
         for link in self._links:
             if link.config.name not in part.opinions:
                 part.opinions[link.config.name] = ("error", None)
                 link.alive_until_s, link.trouble = -math.inf, "gave no verdict in time"
-        if part.lead_mm <= self._sorter.decided_mm:  # the gate is open on it already
+        if part.lead_mm <= self._sorter.decided_mm(self._belt, now_s):  # the gate is open on it already
             part.opinions[""] = ("error", None)
         outcome, grade = max(part.opinions.values(), key=self._badness)
         self._counts.passed += outcome == "pass"
