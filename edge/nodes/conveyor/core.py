@@ -81,7 +81,7 @@ class Conveyor:
         self._loading_until_s = self._due_s = math.inf
         self._behind_since: float | None = None  # the stations' progress when they fell behind
         self._parts_at_standstill = 0
-        self._has_run = False
+        self._granted_s = -math.inf  # when the permit last began
         self._blind_to_stops = not config.encoder and config.running_pin is None
         if config.triggered:
             self._eject_all_in_flight(now_s)
@@ -102,7 +102,8 @@ class Conveyor:
             self._tracked[message.station].stretch(message, now_s)
         elif isinstance(message, BusVerdict):
             self._tracked[message.station].verdict(message, now_s)
-            self._note_part(message, now_s)
+            if message.outcome in ("pass", "reject"):  # a hand over a standing belt is only unsure
+                self._note_part(now_s - message.latency_ms / 1000)
 
     def answered(self, answer: Answer, now_s: float) -> None:
         if (link := self._links.get(answer.station)) is None:
@@ -126,10 +127,13 @@ class Conveyor:
 
     def eye(self, blocked: bool, at_s: float) -> None:
         self._triggered.eye(blocked, at_s, self._ids)
+        if blocked:
+            self._note_part(at_s)
 
     def trigger(self, part_id: int, at_s: float) -> None:
         """A PLC announces a part, whose result will carry `part_id`."""
         self._triggered.announce(next(self._ids), part_id, at_s)
+        self._note_part(at_s)
 
     def load_recipe(self, name: str, now_s: float) -> None:
         """Ask every station; `recipe_change` tells how it goes."""
@@ -153,7 +157,7 @@ class Conveyor:
         if now_s < self._belt.stands_from_s:
             self._parts_at_standstill, due_s = 0, min(due_s, self._belt.stands_from_s)
         cleared_mm = min((each.cleared_mm for each in self._tracked.values()), default=self._triggered.cleared_mm)
-        due_s = min(due_s, self._step_gates(now_s, cleared_mm), self._step_permit(now_s, cleared_mm))
+        due_s = min(due_s, self._step_permit(now_s, cleared_mm), self._step_gates(now_s, cleared_mm))
         self._due_s = max(due_s, now_s) + _NUDGE_S
         return Step(self._changed_levels(), commands, results, self._due_s)
 
@@ -161,15 +165,14 @@ class Conveyor:
         if isinstance(message, BusVerdict) and message.trigger is not None:
             in_time = self._triggered.opinion(message.station, message.trigger, message.outcome, message.grade)
             self.counts.late += not in_time
-            self._note_part(message, now_s)
         elif not (isinstance(message, Status) and message.state == "running"):
             return
         link.lives_until(now_s + max(self.config.silence_ms / 1000, 3 * HEARTBEAT_S))
 
-    def _note_part(self, verdict: BusVerdict, now_s: float) -> None:
-        """Parts that keep coming on a belt that seems to stand show a broken encoder. A hand is only `unsure`."""
-        stands = now_s - verdict.latency_ms / 1000 > self._belt.stands_from_s + _REST_AFTER_S
-        self._parts_at_standstill += bool(stands and self.config.gates and verdict.outcome in ("pass", "reject"))
+    def _note_part(self, at_s: float) -> None:
+        """Parts that keep coming on a belt that seems to stand show a broken encoder."""
+        if self.config.gates and at_s > self._belt.stands_from_s + _REST_AFTER_S:
+            self._parts_at_standstill += 1
 
     @property
     def _lost_the_belt(self) -> bool:
@@ -181,7 +184,7 @@ class Conveyor:
 
     def _step_gates(self, now_s: float, cleared_mm: float) -> float:
         belt_mm, speed_mm_s = self._belt.mm_at(now_s), self._belt.speed_mm_s(now_s)
-        resting = now_s > self._belt.stands_from_s + _REST_AFTER_S
+        resting = now_s > max(self._belt.stands_from_s, self._granted_s) + _REST_AFTER_S
         due_s = math.inf
         for gate in self._sorter.gates:
             if gate.config.grades:
@@ -197,9 +200,10 @@ class Conveyor:
         held, self.hold = self.hold, self._reason_to_hold(now_s, cleared_mm)
         if self._permit is None:
             return math.inf
-        if held and not self.hold and self._blind_to_stops and self._has_run:  # the relay may have stopped it meanwhile
-            self._eject_all_in_flight(now_s)
-        self._has_run |= not self.hold
+        if held and not self.hold:
+            if self._blind_to_stops and math.isfinite(self._granted_s):  # the relay may have stopped the belt meanwhile
+                self._eject_all_in_flight(now_s)
+            self._granted_s = now_s
         return self._permit.step(now_s, granted=not self.hold)
 
     def _reason_to_hold(self, now_s: float, cleared_mm: float) -> str | None:

@@ -63,11 +63,12 @@ class Node(ExitStack):
             opened.callback(self._inbox.close)
             self._connect(opened, keys)
             self._server = opened.enter_context(ModbusServer(config.modbus, self._on_write)) if config.modbus else None
+            self._pins = opened.enter_context(Pins())
+            self._pins.drive({} if dry_run else safe_levels(config))
+            # The core starts after all that is slow, since it takes the inputs to be watched from then on.
             # Ids from a random start, so that a verdict meant for an earlier run of this node fits no part.
             self._conveyor = Conveyor(config, time.monotonic(), secrets.randbelow(2**48), sorter)
             self._block = PlcBlock(self._conveyor, config.modbus.recipes if config.modbus else ())
-            self._pins = opened.enter_context(Pins())
-            self._pins.drive({} if dry_run else safe_levels(config))
             self._listen_to_pins()
             self.push(opened.pop_all())
 

@@ -145,6 +145,12 @@ def test_a_part_that_stands_in_the_picture_does_not_keep_the_belt_from_starting(
     assert (rig.run(1).conveyor.hold, rig.pulses_ms(after_s=0)) == (None, [(0, None)])
 
 
+def test_a_resting_valve_is_open_before_the_permit_starts_the_belt():
+    rig = Rig(permit=PERMIT, encoder=ENCODER)
+    rig.frames(3, 4)
+    assert rig.run(4).pulses_ms() == [(3020, None)] == [(round(rig.edges[27][0][0] * 1000), None)]
+
+
 def test_after_a_freeze_all_in_flight_is_ejected():
     rig = running(until_s=1).run(1.02)
     assert rig.conveyor.step(1.4).levels == {17: True}

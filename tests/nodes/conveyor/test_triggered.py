@@ -1,5 +1,5 @@
 from edge.commands import LoadRecipe
-from edge.config.conveyor import EyeConfig, GateConfig, LinkConfig, ModbusConfig, PermitConfig
+from edge.config.conveyor import EncoderConfig, EyeConfig, GateConfig, LinkConfig, ModbusConfig, PermitConfig
 from edge.nodes.conveyor.plc import MOST_UNREAD, Control, PlcBlock
 from edge.nodes.conveyor.triggered import Result
 from tests.nodes.conveyor.rig import REJECT, FakeStation, Rig
@@ -61,6 +61,11 @@ def test_the_permit_ends_before_an_unanswered_part_is_too_near_to_stop():
     for station in rig.stations.values():
         rig.send(0.5, station.status)
     assert 1.27 < rig.run(3).edges[27][-1][0] < 1.295
+
+
+def test_parts_at_the_eye_show_a_broken_encoder():
+    rig = eyed(*(3 + tenth / 10 for tenth in range(10)), encoder=EncoderConfig(pin=5, mm_per_count=1)).run(4)
+    assert (rig.pulses_ms(), "check the encoder" in rig.conveyor.hold) == ([(3800, None)], True)
 
 
 def plc():
