@@ -64,7 +64,9 @@ def test_the_permit_ends_before_an_unanswered_part_is_too_near_to_stop():
 
 
 def test_parts_at_the_eye_show_a_broken_encoder():
-    rig = eyed(*(3 + tenth / 10 for tenth in range(10)), encoder=EncoderConfig(pin=5, mm_per_count=1)).run(4)
+    rig = eyed(*(3 + tenth / 10 for tenth in range(10)), encoder=EncoderConfig(pin=5, mm_per_count=1))
+    rig.script = {"top": [PASS] * 5}
+    rig.run(4)
     assert (rig.pulses_ms(), "check the encoder" in rig.conveyor.hold) == ([(3800, None)], True)
 
 
