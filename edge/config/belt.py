@@ -19,6 +19,7 @@ class BeltConfig(Struct, frozen=True, kw_only=True):
     )
     least_part_px: Annotated[int, within(1, 100_000)] | None = None
     direction: Annotated[Direction, Meta(description='"right", "left", "down" or "up"')] | None = None
+    readout_ms: Annotated[float, within(0, 1000, "a number")] = 0  # of a rolling shutter, top row to bottom row
 
     def __post_init__(self) -> None:
         if self.region and min(self.region[2:]) < _LEAST_REGION_PX:

@@ -15,6 +15,9 @@ from edge.vision.cutout import Scene
 _BLACK, _WHITE = 6, 252
 _DIMMED = 0.4  # of the belt's brightness
 _SUDDEN = 0.7  # of the picture; a load does not cover so much more of it from one frame to the next
+_STEADY = 2.0  # times the belt's noise: how much a fixed thing changes from frame to frame
+_FIXED_LEEWAY = 1.3
+_SHAKE = np.ones((5, 5), np.uint8)
 _PATIENCE = 10  # changed frames in a row, after which the change is taken for the new look of the belt
 
 
@@ -24,10 +27,11 @@ class Lookout:
         self.region = _inside(config.region or frame.box, frame)
         self.shrink = -(-max(self.region[2:]) // SMALL_SIDE)
         self._least_side_px = config.least_part_px and config.least_part_px / self.shrink
+        self.unproven = False  # what it takes for belt since a sudden change may be a cloth over the lens
         self._belt: BareBelt | None = None
         self._covered = 0.0
         self._changed_frames = 0
-        self._contrast = np.zeros((1, 1), np.float32)
+        self._contrast = self._contrast_before = np.zeros((1, 1), np.float32)
         self._fixed: Array | None = None  # the contrast that fixed things have by themselves
 
     def look(self, frame: Picture) -> tuple[Scene, Array, Array] | None:
@@ -37,10 +41,14 @@ class Lookout:
         if brightest < _BLACK or darkest > _WHITE:
             return None
         if self._belt is None or self._changed_frames >= _PATIENCE:
+            self.unproven = self._belt is not None
             self._belt, self._covered, self._fixed = BareBelt.found_in(small), 1.0, None
         belt = self._belt
-        contrast = self._contrast = belt.contrast(small)
+        contrast = belt.contrast(small)
+        self._contrast, self._contrast_before = contrast, self._contrast
         if self._fixed is not None:
+            # Or a thing that was wiped away would leave a blind spot.
+            self._fixed = np.minimum(self._fixed, 2 * _FIXED_LEEWAY * cv2.dilate(contrast, _SHAKE))
             contrast = contrast * (contrast > self._fixed)
         load = cv2.threshold(contrast, belt.least_contrast, 0, cv2.THRESH_TOZERO)[1]
         covered = cv2.countNonZero(load) / (load.size if belt.area is None else cv2.countNonZero(belt.area))
@@ -52,11 +60,15 @@ class Lookout:
         self._belt, self._covered, self._changed_frames = belt.following(small), covered, 0
         return Scene(frame, self.region, self.shrink, belt, find_blobs(load, belt, self._least_side_px)), small, load
 
-    def overlook(self, blob: Blob) -> None:
-        """From now on, take this blob of the last frame for a thing that is fixed in the picture."""
+    def overlook(self, blob: Blob) -> bool:
+        """Take this blob of the last frame for a fixed thing while it stays, unless its surface is moving."""
         where = cv2.drawContours(np.zeros_like(self._contrast), [blob.outline], 0, (1,), cv2.FILLED)
-        fixed = 1.3 * cv2.dilate(where * self._contrast, np.ones((5, 5), np.uint8))
+        change = np.abs(self._contrast - self._contrast_before)[where > 0]
+        if self._belt is None or np.quantile(change, 0.75) > _STEADY * max(self._belt.noise, 0.5):
+            return False
+        fixed = _FIXED_LEEWAY * cv2.dilate(where * self._contrast, _SHAKE)
         self._fixed = fixed if self._fixed is None else np.maximum(self._fixed, fixed)
+        return True
 
 
 def _inside(region: Box, frame: Picture) -> Box:

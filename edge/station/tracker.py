@@ -20,6 +20,7 @@ from edge.vision.cutout import CUT_BY_RIM, Cutout, Scene
 LOST = "lost from sight before all of it was seen"
 _STILL_FRAMES = 3  # for so long, and
 _STILL_TRAVEL = 0.1  # for this share of the picture's length, a fixed thing lets the belt run on beneath it
+_WOBBLE_S = 1.0  # a fixed thing whose outline flickers has to stay for longer
 _MOST_MISSED_FRAMES = 2
 _MOST_GUESSED = 0.25  # of the picture's length, in a long part's travel
 _BERTH = 0.02  # of the picture's length, between cleared belt and the rim or a part that is yet to be returned
@@ -47,7 +48,7 @@ class Tracker:
         self._odometer = Odometer(belt.direction)
         self._tracks: list[Track] = []
         self._clearing: Clearing | None = None
-        self._ruler = Ruler((0, 0), (0, 0), 1, None)
+        self._ruler = Ruler((0, 0), (0, 0), 1, None, 0)
         self._bounds: Box = (0, 0, 1, 1)
         self._blinded = False
 
@@ -57,7 +58,8 @@ class Tracker:
         if self._lookout is None or self._lookout.size != frame.size:
             parts, self._blinded = self.flush().parts, self._lookout is not None
             self._lookout, self._odometer = Lookout(self._config, frame), Odometer(self._config.direction)
-        self._ruler = Ruler(frame.size, self._lookout.region[:2], self._lookout.shrink, frame.mm_per_pixel)
+        readout_s = self._config.readout_ms / 1000
+        self._ruler = Ruler(frame.size, self._lookout.region[:2], self._lookout.shrink, frame.mm_per_pixel, readout_s)
         if (sight := self._lookout.look(frame)) is None:
             self._blinded = True
             if self._clearing is None and frame.mm_per_pixel:
@@ -70,7 +72,7 @@ class Tracker:
         )
         self._bounds = (x, y, width, height)
         if self._clearing is None and frame.mm_per_pixel:
-            self._clearing = Clearing(Line(at_s, min(self._rim_mm(heading)[1] for heading in self._headings)))
+            self._clearing = Clearing(self._inside_rims(at_s)[1])
         heading = self._odometer.heading
         reading = self._odometer.advance(small, load, at_s)
         if reading is Reading.GAP or self._blinded or heading not in (None, self._odometer.heading):
@@ -80,6 +82,9 @@ class Tracker:
                     track.doubt = LOST
         self._blinded = False
         parts += self._follow(scene, load.shape, at_s, reading)
+        if self._lookout.unproven:
+            self._lookout.unproven = all(part.doubt for part in parts)
+            self._spoil(at_s)
         return Seen(parts, self._clear(at_s))
 
     def flush(self) -> Seen:
@@ -92,11 +97,6 @@ class Tracker:
     def _passage(self) -> Passage | None:
         return self._odometer.heading and Passage(self._odometer.heading, self._bounds)
 
-    @property
-    def _headings(self) -> list[Heading]:
-        """Those that are still possible."""
-        return [self._odometer.heading] if self._odometer.heading else list(HEADINGS.values())
-
     def _follow(self, scene: Scene, shape: tuple[int, ...], at_s: float, reading: Reading) -> list[Part]:
         travel, passage, blobs = self._odometer.travel, self._passage, list(scene.blobs)
         for track in self._tracks:
@@ -106,15 +106,17 @@ class Tracker:
         parts = []
         step_px = float(np.abs(self._odometer.step).max())
         for track in [track for track in self._tracks if not track.done]:
+            if passage and not track.still_frames:
+                track.note_motion(passage.heading, self._bounds)
+            if self._is_fixed(track):
+                self._tracks.remove(track)
+                continue
             if track.still_frames:
-                self._overlook_if_fixed(track)
                 continue
             if (blob := track.last.blob).crumb and not track.views:
                 # At the upstream rim, it may yet be the tip of a part.
                 track.done = not blob.at_rim or (passage is not None and passage.behind(blob.box) > MOVED_PX)
                 continue
-            if passage:
-                track.note_motion(passage.heading, self._bounds)
             if passage and track.views and not track.whole and reading is Reading.GUESSED:
                 track.guessed_px += max(step_px, 1)
                 if track.guessed_px > _MOST_GUESSED * passage.length:
@@ -128,11 +130,11 @@ class Tracker:
             parts += self._miss(track, at_s)
         return parts
 
-    def _overlook_if_fixed(self, track: Track) -> None:
-        passed_px = np.abs(track.last.travel - track.first.travel).max()
-        if self._lookout and track.still_frames >= _STILL_FRAMES and passed_px > _STILL_TRAVEL * max(self._bounds[2:]):
-            self._lookout.overlook(track.last.blob)
-            self._tracks.remove(track)
+    def _is_fixed(self, track: Track) -> bool:
+        passed = np.abs(track.last.travel - track.first.travel).max() / max(self._bounds[2:])
+        stays = track.still_frames >= _STILL_FRAMES and passed > _STILL_TRAVEL
+        wobbles = not track.moved and track.first.at_s < track.last.at_s - _WOBBLE_S and passed > 3 * _STILL_TRAVEL
+        return (stays or wobbles) and self._lookout is not None and self._lookout.overlook(track.last.blob)
 
     def _miss(self, track: Track, at_s: float) -> list[Part]:
         """A track without a blob has left the picture, or is hidden for a moment, or is lost."""
@@ -176,11 +178,14 @@ class Tracker:
         if self._clearing:
             self._clearing.spoil(at_s)
 
-    def _rim_mm(self, heading: Heading) -> tuple[float, float]:
-        """A little inside the upstream and the downstream rim."""
-        first, last = heading.span(self._bounds)
-        berth = _BERTH * (last - first)
-        return self._ruler.downstream_mm(heading, first + berth), self._ruler.downstream_mm(heading, last - berth)
+    def _inside_rims(self, at_s: float) -> tuple[Line, Line]:
+        """A little inside the upstream and the downstream rim, in every direction that is still possible."""
+        upstream, downstream = [], []
+        for heading in [self._odometer.heading] if self._odometer.heading else HEADINGS.values():
+            first, last = heading.span(self._bounds)
+            upstream.append(self._ruler.line(heading, first + _BERTH * (last - first), at_s))
+            downstream.append(self._ruler.line(heading, last - _BERTH * (last - first), at_s))
+        return max(upstream, key=lambda line: line.mm), min(downstream, key=lambda line: line.mm)
 
     def _clear(self, at_s: float) -> tuple[Line, Line] | None:
         """Up to the upstream rim, or to just ahead of where the foremost waiting part was first seen."""
@@ -190,13 +195,12 @@ class Tracker:
         if passage is None:
             if waiting:
                 return self._clearing.hold()
-            line = Line(at_s, max(self._rim_mm(heading)[0] for heading in self._headings))
-            return self._clearing.advance(Fence(line, float("inf")), surely_upstream=True)
+            return self._clearing.advance(Fence(self._inside_rims(at_s)[0], at_s, float("inf")), surely_upstream=True)
         heading, berth = passage.heading, _BERTH * passage.length
         edges = [(heading.span(self._bounds)[0], at_s, self._odometer.travel)]
         edges += [(heading.span(track.first.blob.box)[1], *track.first[1:]) for track in waiting]
         fences = [
-            Fence(Line(seen_s, self._ruler.downstream_mm(heading, px + berth)), px + berth - heading.of(travel))
+            Fence(self._ruler.line(heading, px + berth, seen_s), seen_s, px + berth - heading.of(travel))
             for px, seen_s, travel in edges
         ]
         fence = max(fences[1:] or fences, key=lambda fence: fence.belt_px)

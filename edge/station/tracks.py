@@ -79,5 +79,7 @@ class Track:
 
 
 def _spans(box: Box, bounds: Box, axis: int) -> bool:
-    """Whether it reaches from rim to rim, and so has no end that could show motion."""
-    return box[2 + axis] >= bounds[2 + axis]
+    """Whether it is a board from rim to rim, with no end that could show motion. A strip along one side is a rail."""
+    across = 1 - axis
+    at_side = box[across] <= bounds[across] or box[across] + box[across + 2] >= bounds[across] + bounds[across + 2]
+    return box[axis + 2] >= bounds[axis + 2] and not (at_side and box[across + 2] < bounds[across + 2] / 3)

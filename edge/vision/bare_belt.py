@@ -52,7 +52,8 @@ class BareBelt:
         if bare.mean() < 0.01:
             return self
         cells = _spread(samples, bare) if afresh else self.cells + _local_mean(offsets, bare, 0.0) / 2
-        return type(self)(cells, float(np.median(lengths[bare][::3])), self.area)
+        noise = float(np.median(lengths[bare][::3]))
+        return type(self)(cells, noise if afresh else 0.9 * self.noise + 0.1 * noise, self.area)
 
     @property
     def brightness(self) -> float:
@@ -146,4 +147,4 @@ def _plain_area(samples: Array) -> tuple[Array, Array | None]:
     bare = labels == 1 + np.bincount(labels.ravel(), central.ravel())[1:].argmax()
     hull = cv2.convexHull(cv2.findNonZero(bare.view(np.uint8)))
     area = cv2.fillConvexPoly(np.zeros(bare.shape, np.uint8), hull, (1,))
-    return bare, None if area.mean() > 0.85 else area
+    return bare, None if area.mean() > 0.98 else area

@@ -99,7 +99,8 @@ def _covered(contrast: Array, least: float) -> Array:
         if width * height < 9:
             continue
         window = np.s_[y : y + height, x : x + width]
-        own = cv2.drawContours(np.zeros((height, width), np.uint8), [outline], 0, (1,), cv2.FILLED, offset=(-x, -y))
+        own = np.zeros((height, width), np.uint8)
+        cv2.drawContours(own, [outline], 0, (1,), cv2.FILLED, offset=(-x, -y))
         usual = cv2.mean(contrast[window], own & faint[window])[0]
         if usual > 1.25 * least:  # a stain only just crosses the threshold
             mask[window] |= own & (contrast[window] > max(least, min(_HALO * usual, 3 * least)))

@@ -69,9 +69,10 @@ class Scene:
         window = np.s_[top:bottom, left:right]
         own = np.zeros((bottom - top, right - left), np.uint8)
         cv2.drawContours(own, [blob.outline], 0, (255,), cv2.FILLED, offset=(-left, -top))
-        others, cover = self._covered[window] & ~own, None
+        others: Array = self._covered[window] & ~own
+        cover = None
         if others.any():
-            from_own, from_others = (cv2.distanceTransform(~mask, cv2.DIST_L2, 3) for mask in (own, others))
+            from_own, from_others = (cv2.distanceTransform(255 - mask, cv2.DIST_L2, 3) for mask in (own, others))
             hidden = (from_others < from_own) & (from_others <= max(2, _FRINGE * min(width, height)))
             cover = np.dstack([self._belt_colours[window], hidden * np.uint8(255)])
         doubt = CUT_BY_RIM if blob.at_rim else CLUMP if blob.clump else None

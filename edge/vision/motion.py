@@ -28,7 +28,7 @@ class Slide(NamedTuple):
 def ripples(grey: Array, where: Array, axis: int) -> Array:
     """What changes along x (0) or y (1) within a mask, with that axis last. Straight grain says nothing of motion."""
     along, where = (grey, where) if axis == 0 else (cv2.transpose(grey), cv2.transpose(where))
-    slopes = cv2.sepFilter2D(along, cv2.CV_32F, _SLOPE, _SMOOTH, borderType=cv2.BORDER_REPLICATE)
+    slopes: Array = cv2.sepFilter2D(along, cv2.CV_32F, _SLOPE, _SMOOTH, borderType=cv2.BORDER_REPLICATE)
     # Uneven light makes slow slopes, which stay where they are.
     slopes -= cv2.blur(np.clip(slopes, -_LIGHT_SLOPE, _LIGHT_SLOPE), (31, 1))
     # Compressed, so that grain still counts beside an edge.

@@ -126,6 +126,31 @@ def test_dirt_on_the_lens_is_no_part_but_a_seed_that_lay_waiting_is():
     run.assert_cleared_only_after_verdicts(spans_of(seeds))
 
 
+@pytest.mark.parametrize("rails", [[np.s_[:12]], [np.s_[:8], np.s_[-8:]]], ids=["one", "two"])
+def test_rails_are_no_parts(rails):
+    def with_rails(_, bgr):
+        for rail in rails:
+            bgr[rail] = 200
+        return bgr
+
+    run = Run(with_seeds(), STEADY, change=with_rails)
+    assert run.middles == pytest.approx([x for x, _ in SEEDS], abs=2)
+    assert run.cleared(run.seen[-1])[1] > STEADY[-1] + WIDTH - 10
+
+
+def test_a_covered_lens_is_not_taken_for_an_empty_belt():
+    run = Run(with_seeds(), STEADY, change=lambda number, bgr: bgr if number < 3 else bgr * 0 + 130)
+    assert all(seen.cleared[0] == seen.cleared[1] for seen in run.seen[3:])
+
+
+def test_clearing_goes_on_in_a_new_light_once_a_part_has_passed():
+    seeds = [(x + 200, y) for x, y in SEEDS]
+    run = Run(with_seeds(seeds), list(range(0, 720, 13)), change=lambda n, bgr: bgr if n < 3 else bgr + 40)
+    assert run.middles == pytest.approx([x for x, _ in seeds], abs=2)
+    start, end = run.cleared(run.seen[-1])
+    assert end - start == pytest.approx(13)
+
+
 def test_an_empty_belt_is_cleared_without_its_speed():
     run = Run(bare(), STEADY)
     assert (run.parts, run.breaks) == ([], 0)
@@ -216,3 +241,11 @@ def test_simulated_seeds_each_have_one_part():
             and place.across_mm[0] < across < place.across_mm[1]
         ]
         assert len(covering) == 1, seed
+
+
+def test_a_rolling_shutter_is_allowed_for():
+    line = SimulatedLine(SimConfig(scene="seeds", speed_mm_s=2000, readout_ms=20, touching_share=0, parts=30))
+    tracker = Tracker(BeltConfig(readout_ms=20))
+    places = [part.place for n in range(12) for part in tracker.feed(line.frame_at(n / 14), n / 14).parts]
+    leads = sorted(line.travel_mm(place.at_s) - place.lead_mm for place in places)
+    assert leads == pytest.approx(sorted(seed.lead_mm for seed in line.parts(0, 10_000)), abs=3)
