@@ -14,9 +14,11 @@ from edge.messages import Box
 from edge.vision.motion import NEAR_PX, REACH, Slide, has_marks, ripples, slide
 
 _GREY = np.array([[0.15, 0.25, 0.6]], np.float32)  # red tells most loads from most belts
+_SQUARE = np.ones((3, 3), np.uint8)
 _COARSER = 2  # motion is measured on a picture this much smaller still
 _SHOWS_DIRECTION = 0.02  # of the picture's longer side, in travel; a shaking camera makes less
-_SETTLES_DIRECTION = 0.5
+_SETTLES_DIRECTION = 0.3
+_FADING = 0.97  # of that evidence, for each frame whose load fits no travel in that direction
 _BACKLASH = 0.08  # of the picture's length: the most that a belt runs back between two frames
 _LONG_GAP = 3.5  # usual intervals between frames
 
@@ -51,8 +53,8 @@ class Odometer:
         self.heading = HEADINGS[direction] if direction else None
         self.travel = np.zeros(2)  # x and y; replaced, never changed in place
         self.step = np.zeros(2)  # since the frame before
-        self._settled = direction is not None
-        self._measured = np.zeros(2)  # the travel without guesses
+        self._told = direction is not None
+        self._evidence = np.zeros(2)  # of the direction: even travel in x and y, in pictures
         self._velocity: Array | None = None
         self._top_speed = 0.0
         self._at_s: float | None = None
@@ -65,9 +67,9 @@ class Odometer:
         """Take in a frame, and its contrast, which is 0 on bare belt."""
         grey, loaded = (
             cv2.resize(plane, None, fx=1 / _COARSER, fy=1 / _COARSER, interpolation=cv2.INTER_AREA)
-            for plane in (cv2.transform(small.astype(np.float32), _GREY), load)
+            for plane in (cv2.transform(small.astype(np.float32), _GREY), cv2.erode(load, _SQUARE))
         )
-        where = cv2.dilate((loaded > 0).view(np.uint8), np.ones((3, 3), np.uint8))
+        where = cv2.dilate((loaded > 0).view(np.uint8), _SQUARE, iterations=2)  # no slivers, but the parts' edges
         axes = [self.heading.axis] if self.heading and self._settled else [0, 1]
         marks = {axis: ripples(grey, where, axis) for axis in axes}
         elapsed_s = 0.0 if self._at_s is None else max(at_s - self._at_s, 0)
@@ -78,6 +80,8 @@ class Odometer:
             axis, (px, likeness) = found
             travel = self._key_travel + np.eye(2)[axis] * (px * _COARSER if abs(px) > 0.2 else 0)
             stands = abs(px) < NEAR_PX and likeness > 0.85
+        elif any(map(has_marks, marks.values())):
+            self._evidence *= _FADING
         self.step, self.travel, self._at_s = travel - self.travel, travel, at_s
         if not stands:
             self._key, self._key_travel = marks, travel
@@ -115,13 +119,19 @@ class Odometer:
         return not measured and bool(self._intervals_s) and elapsed_s > _LONG_GAP * median(self._intervals_s)
 
     def _learn(self, elapsed_s: float, side: int) -> None:
-        self._velocity = self.step / elapsed_s
+        before, self._velocity = self._velocity, self.step / elapsed_s
         # It fades as the belt runs, so that one false match does not count for ever.
         fading = 0.5 ** float(np.abs(self.step).max() / side)
         speed = float(np.abs(self.step).max()) / max(elapsed_s, median(self._intervals_s))
         self._top_speed = max(self._top_speed * fading, speed)
-        self._measured = self._measured + self.step
-        axis = int(np.abs(self._measured).argmax())
-        if not self._settled and (reach := abs(self._measured[axis]) / side) > _SHOWS_DIRECTION:
-            self.heading = Heading(axis, int(np.sign(self._measured[axis])))
-            self._settled = reach > _SETTLES_DIRECTION
+        # A belt runs evenly, and a hand or a thrown part does not.
+        even = before is None or np.abs(self.step - before * elapsed_s).max() < 1 + 0.25 * np.abs(self.step).max()
+        if even and not self._told:
+            self._evidence = np.clip(self._evidence + self.step / side, -1, 1)
+            axis = int(np.abs(self._evidence).argmax())
+            if abs(self._evidence[axis]) > _SHOWS_DIRECTION:
+                self.heading = Heading(axis, int(np.sign(self._evidence[axis])))
+
+    @property
+    def _settled(self) -> bool:
+        return self._told or bool(np.abs(self._evidence).max() > _SETTLES_DIRECTION)
