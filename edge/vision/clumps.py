@@ -13,6 +13,7 @@ _LEAST_DEPTH = 0.13  # of the neck's width, for each of its two notches
 _LEAST_DEPTHS = 0.4  # and for both together
 _LEAST_SHARPNESS = 0.7  # of both together; a shadow or a taper makes blunter ones
 _LEAST_SHARE = 0.22  # of the neighbour's area; less is a bolt's head or a stalk
+_LEAST_SOLIDITY = 0.86  # of each of two pieces: a ragged outline has necks by chance
 _MOST_NOTCHES = 8
 _MOST_CUTS = 12  # in depth
 
@@ -30,6 +31,8 @@ def cut_apart(outline: Array, least_area: float, cuts_left: int = _MOST_CUTS) ->
             continue
         pieces = [piece for half in halves for piece in cut_apart(half, least_area, cuts_left - 1)]
         sizes = sorted(cv2.contourArea(piece) for piece in pieces)
+        if len(pieces) == 2 and min(map(solidity, pieces)) < _LEAST_SOLIDITY:
+            continue
         return pieces if sizes[0] >= _LEAST_SHARE * sizes[1] else [outline]
     return [outline]
 
