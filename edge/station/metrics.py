@@ -24,7 +24,9 @@ def serve_metrics(plant: PlantConfig, station: str) -> Iterator[Callable[[Messag
     try:
         from prometheus_client import CollectorRegistry, start_http_server
     except ImportError as error:
-        raise EdgeError("plant.metrics_port needs prometheus-client; pip install 'edge-inspect[plant]'") from error
+        raise EdgeError(
+            "plant.metrics_port needs prometheus-client; pip install '.[plant]' in edge's checkout"
+        ) from error
     registry = CollectorRegistry()
     metrics = _Metrics(registry, station)
     try:

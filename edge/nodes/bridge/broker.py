@@ -37,7 +37,7 @@ class Broker:
             from paho.mqtt.client import Client
             from paho.mqtt.enums import CallbackAPIVersion
         except ImportError as error:
-            raise EdgeError("the bridge needs paho-mqtt; pip install 'edge-inspect[plant]'") from error
+            raise EdgeError("the bridge needs paho-mqtt; pip install '.[plant]' in edge's checkout") from error
         host, port, uses_tls = _parsed(settings.address)
         if re.search(r"^\$|[+#]|^$|/$", settings.topic) or not settings.topic.isprintable():
             raise WrongCallError(f"--topic is {settings.topic!r}; give levels with no + or #, such as mill/line2")

@@ -7,7 +7,7 @@ from typing import Any
 
 from edge.errors import EdgeError
 
-EXTRA_CURE = "install it with: pip install 'edge-inspect[conveyor]'"
+EXTRA_CURE = "install it with: pip install '.[conveyor]' in edge's checkout"
 
 
 class Pins(ExitStack):
