@@ -11,7 +11,7 @@ from edge.picture import Picture
 from edge.station.clearing import Clearing, Fence
 from edge.station.linking import carried_on
 from edge.station.lookout import Lookout
-from edge.station.odometer import HEADINGS, Heading, Odometer, Reading
+from edge.station.odometer import HEADINGS, Odometer, Reading
 from edge.station.ruler import Ruler
 from edge.station.tracks import MOVED_PX, Track, View
 from edge.station.views import Passage, photograph

@@ -17,6 +17,7 @@ CLUMP = "parts touch and could not be told apart; spread them out"
 CUT_BY_RIM = "not wholly in the picture"
 _MARGIN = 0.3  # of the part's shorter side
 _FRINGE = 0.12  # of the same: how far a neighbour's blur and shadow reach
+_DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
 class Cutout:
@@ -72,8 +73,10 @@ class Scene:
         others: Array = self._covered[window] & ~own
         cover = None
         if others.any():
-            from_own, from_others = (cv2.distanceTransform(255 - mask, cv2.DIST_L2, 3) for mask in (own, others))
-            hidden = (from_others < from_own) & (from_others <= max(2, _FRINGE * min(width, height)))
+            # A straight cut leaves slivers of the neighbour at its ends.
+            body = cv2.morphologyEx(own, cv2.MORPH_OPEN, _DISC) if min(width, height) > 2 * len(_DISC) else own
+            from_own, from_others = (cv2.distanceTransform(255 - mask, cv2.DIST_L2, 3) for mask in (body, others))
+            hidden = (from_others <= from_own) & (from_others <= max(2, _FRINGE * min(width, height)))
             cover = np.dstack([self._belt_colours[window], hidden * np.uint8(255)])
         doubt = CUT_BY_RIM if blob.at_rim else CLUMP if blob.clump else None
         return Cutout(self.enlarged(blob.box), crop_box[:2], doubt, crop, cover)
