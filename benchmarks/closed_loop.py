@@ -63,7 +63,7 @@ class Loop:
         self.said, self.blasts = [], defaultdict(list)  # for each pin, the travel at which air starts and stops
         self._mail, self._numbers = [], itertools.count()
         self._levels, self._toggled_s = safe_levels(config), -math.inf
-        self._travel_at = {}  # by the station's time of each recent frame
+        self._frames_s, self._travels_mm = [], []  # by the station's clock
         self._station = self._node = None
 
     def run(self):
@@ -91,9 +91,10 @@ class Loop:
         if fault in ("station killed", "station frozen"):
             return
         if self._station is None:
-            self._station, self._run, self._seq = Tracked(BeltConfig()), str(now_s), 0
+            self._station, self._run, self._seq = Tracked(BeltConfig(readout_ms=self.sim.readout_ms)), str(now_s), 0
         at_s = _station_time(now_s)
-        self._travel_at[at_s] = self.line.travel_mm(belt_s)
+        self._frames_s.append(at_s)
+        self._travels_mm.append(self.line.travel_mm(belt_s))
         orders, cleared = self._station.take(self.line.frame_at(belt_s), at_s)
         sender = {"station": "edge", "run": self._run, "origin": "simulated"}
         for order in orders:
@@ -105,7 +106,7 @@ class Loop:
             )
             self._seq += 1
             if place:
-                travel_mm = self._travel_at[place.at_s]
+                travel_mm = float(np.interp(place.at_s, self._frames_s[-2000:], self._travels_mm[-2000:]))
                 self.said.append(
                     Said(travel_mm - place.lead_mm, travel_mm - place.trail_mm, place.across_mm, verdict.outcome)
                 )

@@ -28,6 +28,7 @@ from edge.nodes.conveyor.node import Node, conveyor_settings
 LINE = """
 station = {{ recipe = "seeds.recipe", source = "sim", publish = "tcp://127.0.0.1:15556" }}
 sim = {{ scene = "seeds", parts = 600, defective_share = 0.3, epoch_s = {epoch_s} }}
+belt.readout_ms = 10
 [conveyor]
 speed_mm_s = 300
 origins = ["simulated"]

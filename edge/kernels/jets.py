@@ -43,7 +43,7 @@ def _window(values: Array, stride: int) -> Array:
 
 @kernel
 def _structure(raw_light: Array, light: Array) -> Array:
-    """[h, 4 w], for each pixel: the gradient's energy, its doubled angle as a vector, and the detail that smoothing took."""
+    """[h, 4 w]: the energy and doubled angle (a vector) of the gradient, and the detail that smoothing took."""
     height, width = light.shape
     tensor, dx, dy = np.empty((height, 4 * width), _f), np.zeros(width, _f), np.zeros(width, _f)
     inner_dx, inner_dy = dx[1:], dy[1:]

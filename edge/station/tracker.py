@@ -75,6 +75,9 @@ class Tracker:
             self._clearing = Clearing(self._inside_rims(at_s)[1])
         heading = self._odometer.heading
         reading = self._odometer.advance(small, load, at_s)
+        if reading is Reading.GAP:
+            # Any link across a gap is a guess, and a wrong one would give a new part the verdict of an old one.
+            parts += self._given_up(LOST)
         if reading is Reading.GAP or self._blinded or heading not in (None, self._odometer.heading):
             self._spoil(at_s)
             for track in self._tracks:
@@ -89,9 +92,13 @@ class Tracker:
 
     def flush(self) -> Seen:
         """The source has ended: the parts that are still in view."""
+        return Seen(self._given_up(CUT_BY_RIM))
+
+    def _given_up(self, doubt: str) -> list[Part]:
+        """Forget every track, and return those that still wait; with `doubt`, unless they were seen whole."""
         tracks, self._tracks = self._tracks, []
         waiting = [track for track in tracks if track.shown and (track.moved or self._has_just_entered(track))]
-        return Seen([self._part(track, None if track.whole else CUT_BY_RIM) for track in waiting])
+        return [self._part(track, None if track.whole else doubt) for track in waiting]
 
     @property
     def _passage(self) -> Passage | None:

@@ -26,6 +26,7 @@ FRAMES = {
 class Scripted(Struct, tag="anomaly", frozen=True):
     threshold: float = 0.5
     passing: tuple[str, ...] = ("clear",)
+    framing: None = None
 
     def judge(self, picture):
         picture.read()
@@ -60,7 +61,7 @@ def marked(tmp_path):
 def evaluate(edge_command, monkeypatch):
     def run(model, *arguments):
         inspector = Inspector(Recipe(model=model, taught_on=TaughtOn.now({}, {})))
-        monkeypatch.setattr("edge.inspection.inspector.load_recipe", lambda _: inspector)
+        monkeypatch.setattr("edge.inspection.inspector.load_recipe", lambda *_: inspector)
         return edge_command("evaluate", "scripted", *arguments)
 
     return run

@@ -194,7 +194,7 @@ def test_a_dry_run_needs_no_pins_loads_no_vision_and_ends_on_sigterm(tmp_path, l
 def test_a_missing_library_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "gpiozero", None)
     result = CliRunner().invoke(main, ["conveyor", written(tmp_path, SPEED + GATE), "--test-pulse", "reject"])
-    assert (result.exit_code, "edge-inspect[conveyor]" in result.output) == (1, True)
+    assert (result.exit_code, ".[conveyor]" in result.output) == (1, True)
 
 
 GRADE = '[[conveyor.gates]]\nname = "b"\npin = 18\ngrades = ["B"]\n'
