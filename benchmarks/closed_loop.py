@@ -174,7 +174,8 @@ class Loop:
             score["with one verdict"] += len(own) == 1
             score["unsure"] += "unsure" in own
             score["ejected"] += ejected
-            score["through without a pass"] += not ejected and "pass" not in own
+            score["through, though not inspected"] += not ejected and not set(own) - {"error"}
+            score["through, though rejected"] += not ejected and bool(set(own) - {"error"}) and "pass" not in own
             score["passed, but ejected beside a reject"] += passes and ejected and in_reach
             score["passed, but ejected beyond a pulse's reach"] += passes and ejected and not in_reach
             score["defective"] += part.defective

@@ -18,7 +18,12 @@ def test_each_seed_has_one_verdict_and_the_right_ones_are_ejected(inspector):
     score = Loop(seeds(120), inspector, conveyor_config(12, 500)).run()
     assert score["with one verdict"] == 120
     assert score["defective"] > 10
-    assert score["defective and through"] == score["through without a pass"] == 0
+    assert (
+        score["defective and through"]
+        == score["through, though not inspected"]
+        == score["through, though rejected"]
+        == 0
+    )
     assert score["passed, but ejected beyond a pulse's reach"] == 0
     assert score["ejected"] < 60
 
@@ -26,7 +31,12 @@ def test_each_seed_has_one_verdict_and_the_right_ones_are_ejected(inspector):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_no_uninspected_seed_passes_whatever_fails_and_the_line_recovers(inspector, fault):
     score = Loop(seeds(130), inspector, conveyor_config(12, 500), [(2.5, 2.8, fault), (5, 7.5, fault)]).run()
-    assert score["defective and through"] == score["through without a pass"] == 0
+    assert (
+        score["defective and through"]
+        == score["through, though not inspected"]
+        == score["through, though rejected"]
+        == 0
+    )
     assert score["ejected"] < 125
 
 

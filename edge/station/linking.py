@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.messages import Box
-from edge.station.tracks import Sighting, Track
+from edge.station.tracks import MOVED_PX, Sighting, Track
 from edge.vision.blobs import Blob, joined, without
 from edge.vision.cutout import CLUMP
 
@@ -88,7 +88,18 @@ def _link(tracks: list[Track], blobs: list[Blob], travel: Array, shape: tuple[in
         if not links[blob] and (near := [track for track in strays if _stray(track, blob, travel) < _STRAY]):
             links[blob].append(min(near, key=lambda track: _stray(track, blob, travel)))
             strays.remove(links[blob][0])
+        elif not links[blob]:
+            links[blob] += [track for track in tracks if _is_last_sliver(track, blob, travel)][:1]
     return links
+
+
+def _is_last_sliver(track: Track, blob: Blob, travel: Array) -> bool:
+    """The end of a returned part that is leaving the picture may be too thin to overlap where it was expected."""
+    if not (track.done and track.last.blob.at_rim and blob.at_rim and min(blob.box[2:]) <= MOVED_PX):
+        return False
+    corner = np.add(track.last.blob.box[:2], track.drift(travel))
+    offsets = np.subtract(blob.box[:2], corner)
+    return bool(((offsets >= -MOVED_PX) & (offsets + blob.box[2:] <= np.add(track.last.blob.box[2:], MOVED_PX))).all())
 
 
 def _stray(track: Track, blob: Blob, travel: Array) -> float:
