@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import UNSET, Struct, UnsetType
 
 Outcome = Literal["pass", "reject", "unsure", "error"]
+CLEAR = "clear"  # the label of a whole part with no defect
 Box = tuple[int, int, int, int]  # x, y, width, height
 
 

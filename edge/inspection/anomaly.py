@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Array
-from edge.messages import Defect, Outcome, Verdict
+from edge.messages import CLEAR, Defect, Outcome, Verdict
 from edge.models.gaussian import Gaussian
 from edge.models.perceptron import Perceptron
 from edge.models.spread import Spread
@@ -73,7 +73,7 @@ class Anomaly(Struct, tag="anomaly", tag_field="task", kw_only=True, frozen=True
 
     @property
     def passing(self) -> tuple[str, ...]:
-        return ("clear",)
+        return (CLEAR,)
 
     def judge(self, picture: Picture) -> Verdict:
         framed = self.framing.frame(picture)
@@ -96,7 +96,7 @@ class Anomaly(Struct, tag="anomaly", tag_field="task", kw_only=True, frozen=True
             source=picture.source,
             outcome=outcome,
             reason=reason,
-            label="clear" if score <= self.threshold else "anomaly",
+            label=CLEAR if score <= self.threshold else "anomaly",
             confidence=self._confidence(score),
             score=score,
             box=framed.box,

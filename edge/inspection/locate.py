@@ -6,9 +6,9 @@ import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Array
-from edge.inspection.merging import found
+from edge.inspection.merging import found, worst_first
 from edge.inspection.second_look import Opinion, first_look
-from edge.messages import Outcome, Verdict
+from edge.messages import CLEAR, Outcome, Verdict
 from edge.models.perceptron import Perceptron
 from edge.picture import Picture
 from edge.vision.fitness import Fitness
@@ -16,7 +16,6 @@ from edge.vision.framing import Framing
 from edge.vision.overlay import overlay
 from edge.vision.regions import defect_at
 
-CLEAR = "clear"
 _FAINT = 0.01  # scales the score of a part with no suspect region, so that such parts still have an order
 
 
@@ -45,8 +44,7 @@ class Locate(Struct, tag="locate", tag_field="task", kw_only=True, frozen=True):
             for region, label, confidence in zip(suspects.regions, labels, confidences.tolist(), strict=True)
             if confidence > self.threshold
         ]
-        # The worst first: those that do not pass, and of them the largest that is surely there.
-        defects.sort(key=lambda defect: (defect.label in self.passing, -defect.confidence * (defect.area_px or 1)))
+        defects = worst_first(defects, self.passing)
         failing = [defect for defect in defects if defect.label not in self.passing]
 
         outcome: Outcome = "unsure"

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from msgspec import UNSET, structs
 
-from edge.messages import Box, Defect, Verdict
+from edge.messages import CLEAR, Box, Defect, Verdict
 
 _CONFIRMED = 0.4  # the mean confidence over the views that showed the spot, of which those that found nothing give 0
 _SEAM = 0.02  # of the board's length; so much may lie outside every view, since boxes are not exact
@@ -29,7 +29,7 @@ def merged(views: Sequence[Verdict], board: Box, passing: Collection[str]) -> Ve
 
     sightings = [_Sighting(index, defect) for index, view in enumerate(judged) for defect in view.defects]
     defects = _joined([each.defect for each in sightings if _is_confirmed(each, sightings, judged)])
-    defects.sort(key=lambda defect: (defect.label in passing, -defect.confidence * (defect.area_px or 1)))
+    defects = worst_first(defects, passing)
     worst = structs.replace(max(judged, key=lambda view: view.score), box=board, defects=defects)
     # A view can be rejected whole, for its class, with no defect to confirm.
     if whole := [view for view in judged if view.outcome == "reject" and not view.defects]:
@@ -42,7 +42,7 @@ def merged(views: Sequence[Verdict], board: Box, passing: Collection[str]) -> Ve
         worst,
         outcome="reject" if failing else "pass",
         reason=found(failing) if failing else None,
-        label=defects[0].label if defects else "clear",
+        label=defects[0].label if defects else CLEAR,
         confidence=defects[0].confidence if defects else 1 - max(each.defect.confidence for each in sightings) / 2,
         score=score,
     )
@@ -59,6 +59,15 @@ def shifted(verdict: Verdict, right: int, down: int) -> Verdict:
         for defect in verdict.defects
     ]
     return structs.replace(verdict, box=verdict.box and moved(verdict.box), defects=defects)
+
+
+def worst_first(defects: Sequence[Defect], passing: Collection[str]) -> list[Defect]:
+    """Those that do not pass come first, and of them the largest that is surely there."""
+    return sorted(defects, key=lambda defect: (defect.label in passing, -_weight(defect)))
+
+
+def _weight(defect: Defect) -> float:
+    return defect.confidence * (defect.area_px or 1)
 
 
 def found(defects: Sequence[Defect]) -> str:
@@ -102,7 +111,7 @@ def _are_one(first: Defect, second: Defect) -> bool:
 
 
 def _as_one(group: Sequence[Defect]) -> Defect:
-    best = max(group, key=lambda defect: defect.confidence * (defect.area_px or 1))
+    best = max(group, key=_weight)
     corners = cv2.convexHull(np.array([corner for defect in group for corner in defect.outline], np.int32))[:, 0]
     growth = max(cv2.minAreaRect(corners)[1]) / (best.length_px or 1)
     if growth < 1.25:  # the best view had all of it

@@ -15,6 +15,7 @@ from edge.learn.metrics import wilson
 from edge.learn.progress import Progress, silent, worked
 from edge.learn.teach import Taught
 from edge.learn.tuning import tuned
+from edge.messages import CLEAR
 from edge.models.gaussian import Gaussian
 from edge.models.perceptron import Perceptron
 from edge.models.spread import Spread
@@ -69,7 +70,7 @@ def teach_anomaly(pictures: Sequence[Picture], progress: Progress = silent, aim:
         scale=trial.scale,
         threshold=trial.scale.score_at(_THRESHOLD_AT),
     )
-    recipe = Recipe(model=model, taught_on=TaughtOn.now({"clear": len(parts)}, {}), tradeoff=Tradeoff.of(trial.scores))
+    recipe = Recipe(model=model, taught_on=TaughtOn.now({CLEAR: len(parts)}, {}), tradeoff=Tradeoff.of(trial.scores))
     if aim:
         recipe = recipe.expecting(aim.incoming) if aim.lose is None else tuned(recipe, aim)
     threshold = recipe.model.threshold

@@ -9,7 +9,7 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import EdgeError
-from edge.inspection.locate import CLEAR, Locate
+from edge.inspection.locate import Locate
 from edge.inspection.recipe import Recipe, TaughtOn
 from edge.kernels.cells import CELL
 from edge.learn.cell_samples import Lesson, cell_samples
@@ -19,6 +19,7 @@ from edge.learn.sightings import Sighting, second_look
 from edge.learn.teach import Taught, passing_classes, who_passes
 from edge.learn.tuning import tuned
 from edge.learn.working_scale import Build, builds, shrink_for
+from edge.messages import CLEAR
 from edge.models.perceptron import Perceptron
 from edge.models.tradeoff import Aim, Tradeoff
 from edge.vision.fitness import Fitness, signs

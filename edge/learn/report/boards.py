@@ -12,7 +12,7 @@ from edge.learn import summary
 from edge.learn.boards import Board, BoardEvaluation, JudgedBoard
 from edge.learn.report.page import Html, row, section, table, tag, thumbnail
 from edge.learn.report.sections import curve_section, error_sections
-from edge.messages import Verdict
+from edge.messages import CLEAR, Verdict
 from edge.picture import Picture
 from edge.vision.overlay import write_text
 
@@ -45,7 +45,7 @@ def _pair(board: JudgedBoard, picture: Picture, draw: Draw) -> Html:
         return tag("p", error)
     finally:
         picture.release()
-    names = ", ".join(dict.fromkeys(defect.label for defect in board.truth)) or "clear"
+    names = ", ".join(dict.fromkeys(defect.label for defect in board.truth)) or CLEAR
     counts = {"missed": board.missed, "falsely found": board.false_findings, "misnamed": board.misnamed}
     faults = [f"{count} {fault}" for fault, count in counts.items() if count]
     if board.is_missorted:
