@@ -22,6 +22,7 @@ class Picture:
         self.source = source
         self.captured_s: float | None = None  # when its middle row was exposed, where the source knows
         self.mm_per_pixel = mm_per_pixel
+        self.doubt: str | None = None  # why no verdict on it can be trusted
         self._path = content if isinstance(content, Path) else None
         self._size = None if isinstance(content, Path) else (content.shape[1], content.shape[0])
         # The pixels at hand and how many times they are reduced. One tuple, so that threads never see half of it.

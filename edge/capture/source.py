@@ -14,6 +14,10 @@ class Unreadable(NamedTuple):
     reason: str
 
 
+class Outage(Unreadable):
+    """Comes at least once a second while a camera gives no frames and is being opened again."""
+
+
 Frame = Picture | Unreadable
 
 
@@ -22,5 +26,10 @@ class Source(Protocol):
     fps: float | None  # the pace to keep when the user sets none
     moving: bool = False  # whether one part shows in many frames
     mm_per_pixel: float | None = None
+    # These may change while it runs, and other threads read them.
+    readout_ms: float = 0.0  # of a rolling shutter, top row to bottom row; known by the first frame
+    dropped: int = 0  # frames that the sensor made and that never came
+    warnings: tuple[str, ...] = ()  # in an operator's words
 
-    def frames(self) -> Iterator[Frame]: ...
+    def frames(self) -> Iterator[Frame]:
+        """A generator: closing it lets go of the device."""

@@ -21,12 +21,15 @@ _COMMANDS = (
     "similar",
     "features",
     "methods",
+    "calibrate",
+    "capture",
     "run",
     "watch",
     "load",
     "keys",
     "conveyor",
     "bridge",
+    "doctor",
 )
 
 

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from edge.config.belt import BeltConfig
+from edge.config.calibration import CalibrationConfig
+from edge.config.camera import CameraConfig
 from edge.config.conveyor import ConveyorConfig
 from edge.config.grading import GradingConfig
 from edge.config.plant import PlantConfig
@@ -19,6 +21,8 @@ __all__ = ["DEVICE_SOURCES", "Config", "SimConfig", "StationConfig", "load_confi
 class Config(Struct, frozen=True, kw_only=True):
     version: Annotated[Literal[1], Meta(description="1, the only format that this release reads")] = 1
     station: StationConfig = field(default_factory=StationConfig)
+    camera: CameraConfig = field(default_factory=CameraConfig)
+    calibration: CalibrationConfig = field(default_factory=CalibrationConfig)
     sim: SimConfig = field(default_factory=SimConfig)
     belt: BeltConfig = field(default_factory=BeltConfig)
     grading: GradingConfig = field(default_factory=GradingConfig)
