@@ -1,6 +1,6 @@
 """The one maker of verdicts, for every command and for the daemon."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from edge.errors import EdgeError, WrongCallError
 from edge.files import printable
 from edge.inspection.classify import Classify
 from edge.inspection.grading import NO_SCALE, Grading
-from edge.inspection.merging import shifted
+from edge.inspection.merging import merged, shifted
 from edge.inspection.recipe import Recipe, read_recipe
 from edge.messages import Box, Verdict, not_inspected
 from edge.picture import Picture
@@ -48,9 +48,6 @@ class Inspector:
             return not_inspected("array", str(error))
         return self.inspect_part(picture)
 
-    def inspect_parts(self, parts: Iterable[Picture]) -> list[Verdict]:
-        return [self.inspect_part(part) for part in parts]
-
     def inspect_part(self, part: Picture, graded: bool = True) -> Verdict:
         """Never raises: a part that cannot be read or judged gets the outcome `error`.
 
@@ -58,7 +55,7 @@ class Inspector:
         """
         try:
             part.mm_per_pixel = part.mm_per_pixel or self.mm_per_pixel or self._taught_scale(part)
-            verdict = self._judge(part)
+            verdict = _doubted(self._judge(part), part.doubt)
             if graded and self.grading:
                 return self.grading.graded(verdict, part.mm_per_pixel, self.runs_down(part, verdict.box or part.box))
             return verdict
@@ -74,10 +71,19 @@ class Inspector:
     def inspect_cutout(self, cutout: Cutout, graded: bool = True) -> Verdict:
         """The verdict on one of a picture's parts, in that picture's pixels. A doubtful one is `unsure`."""
         verdict = self.inspect_part(cutout.picture, graded=False)
-        verdict = structs.replace(shifted(verdict, *cutout.origin), box=cutout.box)
-        if cutout.doubt and verdict.outcome != "error":
-            return structs.replace(verdict, outcome="unsure", reason=cutout.doubt)
+        verdict = _doubted(structs.replace(shifted(verdict, *cutout.origin), box=cutout.box), cutout.doubt)
         return self.graded(verdict, cutout.picture.mm_per_pixel) if graded else verdict
+
+    def inspect_views(
+        self, views: Sequence[Cutout], shifts: Sequence[tuple[int, int]], box: Box, doubt: str | None
+    ) -> Verdict:
+        """One verdict on a part in several frames. A shift leads from its frame's pixels to those of `box`."""
+        seen = [
+            shifted(self.inspect_cutout(view, graded=False), *shift) for view, shift in zip(views, shifts, strict=True)
+        ]
+        verdict = seen[0] if len(seen) == 1 else merged(seen, box, self.recipe.passing)
+        doubt = next((view.picture.doubt for view in views if view.picture.doubt), doubt)
+        return self.graded(_doubted(verdict, doubt), views[0].picture.mm_per_pixel)
 
     def graded(self, verdict: Verdict, mm_per_pixel: float | None) -> Verdict:
         """The rules' word on an ungraded verdict whose `box` is the whole part. `unsure` and `error` stay."""
@@ -120,6 +126,12 @@ class Inspector:
         if self.grading and self.grading.rule_in_mm and framing and framing.mm_per_pixel:
             return framing.mm_per_pixel / framing.frame(part).shrink
         return None
+
+
+def _doubted(verdict: Verdict, doubt: str | None) -> Verdict:
+    if doubt and verdict.outcome != "error":
+        return structs.replace(verdict, outcome="unsure", reason=doubt)
+    return verdict
 
 
 def load_recipe(path: str | Path, config: Config | None = None, *, scale_from_source: bool = False) -> Inspector:

@@ -2,12 +2,9 @@
 
 from functools import partial
 
-from msgspec import structs
-
 from edge.capture.source import Frame, Unreadable
 from edge.config.belt import BeltConfig
 from edge.inspection.inspector import Inspector
-from edge.inspection.merging import merged, shifted
 from edge.messages import Verdict
 from edge.station.jobs import Frames, Order, Work
 from edge.station.tracker import Part, Seen, Tracker
@@ -38,11 +35,4 @@ class Tracked(Frames):
 
 
 def _verdict(part: Part, inspector: Inspector) -> Verdict:
-    views = [
-        shifted(inspector.inspect_cutout(view, graded=False), *shift)
-        for view, shift in zip(part.views, part.shifts, strict=True)
-    ]
-    verdict = views[0] if len(views) == 1 else merged(views, part.box, inspector.recipe.passing)
-    if part.doubt and verdict.outcome != "error":
-        return structs.replace(verdict, outcome="unsure", reason=part.doubt)
-    return inspector.graded(verdict, part.views[0].picture.mm_per_pixel)
+    return inspector.inspect_views(part.views, part.shifts, part.box, part.doubt)

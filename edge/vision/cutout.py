@@ -65,7 +65,7 @@ class Scene:
         right, bottom = min(x + width + margin, columns), min(y + height + margin, rows)
         crop_box = self.enlarged((left, top, right - left, bottom - top))
         crop = Picture(self.picture.source, self.picture.read(1, crop_box).copy(), self.picture.mm_per_pixel)
-        crop.captured_s = self.picture.captured_s
+        crop.captured_s, crop.doubt = self.picture.captured_s, self.picture.doubt
 
         window = np.s_[top:bottom, left:right]
         own = np.zeros((bottom - top, right - left), np.uint8)
