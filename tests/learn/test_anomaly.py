@@ -56,7 +56,7 @@ def carelessly_taught(tmp_path_factory):
 
 
 def test_clear_boards_pass_and_defective_ones_do_not(inspector):
-    clear, defective = (inspector.inspect_parts(b.picture for b in boards(1, 20, share)) for share in (0, 1))
+    clear, defective = ([inspector.inspect_part(b.picture) for b in boards(1, 20, share)] for share in (0, 1))
     assert sum((v.outcome, v.label, v.defects) == ("pass", "clear", []) for v in clear) >= 17
     assert sum((v.outcome, v.label) == ("reject", "anomaly") for v in defective) >= 18
     assert np.median([verdict.score for verdict in clear]) == pytest.approx(1, abs=0.2)
