@@ -7,7 +7,8 @@ from msgspec import Meta, Struct
 from edge.config.fields import path, text, within
 from edge.files import STARTER_NAMES
 
-DEVICE_SOURCES = ("sim",)  # every other source is a path
+CAMERA_SOURCES = ("camera", *(f"camera:{number}" for number in range(16)))
+DEVICE_SOURCES = ("sim", *CAMERA_SOURCES)  # every other source is a path
 
 
 class StationConfig(Struct, frozen=True, kw_only=True):
@@ -15,7 +16,7 @@ class StationConfig(Struct, frozen=True, kw_only=True):
 
     name: Annotated[str, text('a name such as "top"')] = "edge"
     recipe: Annotated[str, path("a recipe file's path", STARTER_NAMES)] | None = None
-    source: Annotated[str, path('the path of a folder or a video, or "sim"', DEVICE_SOURCES)] | None = None
+    source: Annotated[str, path('"camera", "sim", or the path of a folder or a video', DEVICE_SOURCES)] | None = None
     publish: Annotated[str, text('an endpoint such as "tcp://127.0.0.1:5556"')] = "tcp://127.0.0.1:5556"
     fps: Annotated[float, within(0.001, 100_000, "a number")] | None = None
     frames: Annotated[int, within(1, 10**12)] | None = None
