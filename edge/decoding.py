@@ -1,10 +1,14 @@
-"""Picture files to upright 8-bit BGR, within stated limits."""
+"""Picture files to upright 8-bit BGR, within stated limits, and back."""
 
+import io
 import math
+import re
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -19,22 +23,52 @@ MAX_PIXELS = 120_000_000  # above a phone's 108 MP mode
 MAX_FILE_BYTES = 512 * 2**20
 _FORMATS = ("JPEG", "PNG", "BMP", "HEIF", "TIFF", "WEBP", "GIF", "PPM", "AVIF")
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+_JPEG_QUALITY = 95
+# Our note in a file's comment, with its version. Editors keep comments, so it names the size for which it holds.
+_SCALE_NOTE = "edge 1: {} mm per pixel at {}x{}"
+_SCALE_PATTERN = re.compile(_SCALE_NOTE.format(r"(\d+(?:\.\d+)?(?:e-\d+)?)", r"(\d{1,6})", r"(\d{1,6})"))
 
 register_heif_opener(thumbnails=False)
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # `opened` applies our own limit
 
 
-def upright_size(path: Path) -> tuple[int, int]:
-    """Width and height after EXIF rotation."""
-    with opened(path) as image:
+class Encoded(NamedTuple):
+    """A file's bytes in memory, and what to call them in an error."""
+
+    name: str
+    data: bytes
+
+
+class Header(NamedTuple):
+    size: tuple[int, int]  # width and height after EXIF rotation
+    mm_per_pixel: float | None
+
+
+def read_header(file: Path | Encoded) -> Header:
+    with opened(file) as image:
         # Pillow turns a TIFF's size by itself.
         turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-        return (image.height, image.width) if turned else image.size
+        return Header((image.height, image.width) if turned else image.size, _noted_scale(image))
 
 
-def decode(path: Path, shrink: float = 1) -> tuple[Array, int]:
+def encode(bgr: Array, kind: Literal["png", "jpeg"], mm_per_pixel: float | None = None) -> bytes:
+    """A file's bytes, with the scale in a comment that `read_header` gives back."""
+    options = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY] if kind == "jpeg" else []
+    data = cv2.imencode(f".{kind}", bgr, options)[1].data
+    if not mm_per_pixel:
+        return bytes(data)
+    note = _SCALE_NOTE.format(float(mm_per_pixel), bgr.shape[1], bgr.shape[0]).encode()
+    if kind == "jpeg":
+        at, segment = 4 + int.from_bytes(data[4:6]), b"\xff\xfe" + (len(note) + 2).to_bytes(2) + note  # after JFIF
+    else:
+        chunk = b"tEXtcomment\0" + note
+        at, segment = 33, (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)  # after IHDR
+    return b"".join((data[:at], segment, data[at:]))
+
+
+def decode(file: Path | Encoded, shrink: float = 1) -> tuple[Array, int]:
     """The pixels, and how many times the decoder reduced them: a JPEG is far cheaper at up to `shrink` times less."""
-    with opened(path) as image:
+    with opened(file) as image:
         width, height = image.size
         drafted = image.draft(None, (math.ceil(width / shrink), math.ceil(height / shrink)))
         ImageOps.exif_transpose(image, in_place=True)
@@ -42,13 +76,13 @@ def decode(path: Path, shrink: float = 1) -> tuple[Array, int]:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
+def opened(file: Path | Encoded) -> Iterator[Image.Image]:
     """The file's header. Whatever fails, here or while it is decoded, becomes an error that names the file."""
     too_large = f"has over {MAX_PIXELS // 10**6} million pixels, the limit; save it smaller"
     try:
-        if (length := path.stat().st_size) > MAX_FILE_BYTES:
+        if (length := file.stat().st_size if isinstance(file, Path) else len(file.data)) > MAX_FILE_BYTES:
             raise EdgeError(f"is {length >> 20} MB, over the limit of {MAX_FILE_BYTES >> 20} MB; save it smaller")
-        with Image.open(path, formats=_FORMATS) as image:
+        with Image.open(file if isinstance(file, Path) else io.BytesIO(file.data), formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise EdgeError(too_large)
             yield image
@@ -63,7 +97,15 @@ def opened(path: Path) -> Iterator[Image.Image]:
         cause = f"{error.strerror}; check the path"
     except Exception as error:  # decoders raise many kinds
         cause = f"is cut short or damaged ({str(error).strip()}); copy or save it again"
-    raise EdgeError(f"{printable(path)}: {cause}")
+    raise EdgeError(f"{printable(file) if isinstance(file, Path) else file.name}: {cause}")
+
+
+def _noted_scale(image: Image.Image) -> float | None:
+    comment = image.info.get("comment", "")
+    note = _SCALE_PATTERN.fullmatch(comment.decode("latin-1") if isinstance(comment, bytes) else str(comment))
+    if not note or sorted(image.size) != sorted((int(note[2]), int(note[3]))):
+        return None
+    return scale if 0 < (scale := float(note[1])) < math.inf else None
 
 
 def _bgr(image: Image.Image) -> Array:

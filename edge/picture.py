@@ -8,25 +8,35 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.decoding import decode, upright_size
+from edge.decoding import Encoded, Header, decode, read_header
 from edge.errors import EdgeError
 from edge.files import printable
+from edge.kernels.gains import gained
 from edge.kernels.reduce import reduce
+from edge.kernels.yuv import Matrix, Yuv
 from edge.messages import Box
 
 
 class Picture:
-    """Pixels in memory, or a file that is decoded when, and only as finely as, it is read."""
+    """BGR pixels, or a camera's buffer or a file that is converted when, and only as finely as, it is read."""
 
-    def __init__(self, source: str, content: Array | Path, mm_per_pixel: float | None = None) -> None:
+    def __init__(self, source: str, content: Array | Yuv | Path | Encoded, mm_per_pixel: float | None = None) -> None:
         self.source = source
         self.captured_s: float | None = None  # when its middle row was exposed, where the source knows
-        self.mm_per_pixel = mm_per_pixel
         self.doubt: str | None = None  # why no verdict on it can be trusted
-        self._path = content if isinstance(content, Path) else None
-        self._size = None if isinstance(content, Path) else (content.shape[1], content.shape[0])
+        # float32 [rows, columns, 3]: BGR gains at the centres of equal cells that cover the picture. `read` applies
+        # them bilinearly, and carries their slope on through the outer half cells, where vignetting is steepest.
+        self.light: Array | None = None
+        self._mm_per_pixel = mm_per_pixel
+        self._file: Path | Encoded | None = None
+        self._header: Header | None = None
         # The pixels at hand and how many times they are reduced. One tuple, so that threads never see half of it.
-        self._held: tuple[Array, int] | None = None if isinstance(content, Path) else (content, 1)
+        self._held: tuple[Array | Yuv, int] | None = None
+        if isinstance(content, Path | Encoded):
+            self._file = content
+        else:
+            self._header = Header(content.size if isinstance(content, Yuv) else content.shape[1::-1], None)
+            self._held = (content, 1)
 
     @classmethod
     def from_file(cls, path: str | Path) -> Self:
@@ -42,13 +52,41 @@ class Picture:
             raise EdgeError(f"{source}: is {bgr.dtype} {list(bgr.shape)}; give uint8 BGR [h, w, 3] or grey [h, w]")
         return cls(source, bgr if bgr.shape[2:] == (3,) else cv2.cvtColor(bgr, cv2.COLOR_GRAY2BGR), mm_per_pixel)
 
+    @classmethod
+    def from_yuv420(
+        cls, buffer: Array, size: tuple[int, int], *, full_range: bool, matrix: Matrix = "bt601", source: str = "camera"
+    ) -> Self:
+        """Wrap picamera2's uint8 [h * 3 / 2, stride], without copying. `size` is width and height, less the padding."""
+        return cls(source, Yuv.planar(buffer, size, full_range, matrix, source))
+
+    @classmethod
+    def from_yuyv(
+        cls, buffer: Array, size: tuple[int, int], *, full_range: bool, matrix: Matrix = "bt601", source: str = "camera"
+    ) -> Self:
+        """Wrap a USB camera's uint8 [h, stride in bytes], without copying."""
+        return cls(source, Yuv.interleaved(buffer, size, full_range, matrix, source))
+
+    @classmethod
+    def from_jpeg(cls, data: bytes | Array, source: str = "camera") -> Self:
+        """Wrap an MJPEG frame. An array is copied, so its buffer is free at once. Damage shows when it is read."""
+        return cls(source, Encoded(source, bytes(data)))
+
     @property
     def size(self) -> tuple[int, int]:
         """Width and height, upright."""
-        if self._size is None:
-            assert self._path is not None
-            self._size = upright_size(self._path)
-        return self._size
+        return self._read_header().size
+
+    @property
+    def mm_per_pixel(self) -> float | None:
+        """The scale that was set, or else the one that `edge.decoding.encode` noted in the file."""
+        try:
+            return self._mm_per_pixel or self._read_header().mm_per_pixel
+        except EdgeError:  # it is raised again when the picture is read
+            return None
+
+    @mm_per_pixel.setter
+    def mm_per_pixel(self, mm_per_pixel: float | None) -> None:
+        self._mm_per_pixel = mm_per_pixel
 
     @property
     def box(self) -> Box:
@@ -60,24 +98,38 @@ class Picture:
 
     def read(self, shrink: float = 1, box: Box | None = None) -> Array:
         """BGR [h, w, 3] of `box`, `shrink` times smaller (sizes round up). Do not write to it: it may be a view."""
-        x, y, width, height = box or self.box
-        bgr, held = self._pixels(shrink)
-        region = bgr[y // held : -(-(y + height) // held), x // held : -(-(x + width) // held)]
-        if (factor := int(shrink / held)) > 1:
-            region = reduce(region, factor)
-        size = (math.ceil(width / shrink), math.ceil(height / shrink))
+        x, y, width, height = box = box or self.box
+        pixels, held = self._pixels(shrink)
+        factor = max(1, int(shrink / held))
+        if isinstance(pixels, Yuv):
+            region = pixels.bgr(box, factor)
+        else:
+            region = pixels[y // held : -(-(y + height) // held), x // held : -(-(x + width) // held)]
+            region = reduce(region, factor) if factor > 1 else region
+        size, pitch = (math.ceil(width / shrink), math.ceil(height / shrink)), (shrink, shrink)
         if region.shape[1::-1] != size:
             region = cv2.resize(region, size, interpolation=cv2.INTER_AREA if shrink > 1 else cv2.INTER_LINEAR)
-        return np.ascontiguousarray(region)
+            pitch = (width / size[0], height / size[1])
+        if (light := self.light) is None:
+            return np.ascontiguousarray(region)
+        across, down = light.shape[1] / self.size[0], light.shape[0] / self.size[1]  # cells a pixel
+        first = ((x + pitch[0] / 2) * across - 0.5, (y + pitch[1] / 2) * down - 0.5)
+        return gained(region, light, first, (pitch[0] * across, pitch[1] * down))
 
     def release(self) -> None:
         """Forget a file's decoded pixels, so that a long list of pictures stays small."""
-        if self._path:
+        if self._file:
             self._held = None
 
-    def _pixels(self, shrink: float) -> tuple[Array, int]:
+    def _read_header(self) -> Header:
+        if self._header is None:
+            assert self._file is not None
+            self._header = read_header(self._file)
+        return self._header
+
+    def _pixels(self, shrink: float) -> tuple[Array | Yuv, int]:
         held = self._held
         if held is None or held[1] > max(shrink, 1):
-            assert self._path is not None
-            self._held = held = decode(self._path, shrink)
+            assert self._file is not None
+            self._held = held = decode(self._file, shrink)
         return held
