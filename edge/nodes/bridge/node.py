@@ -15,6 +15,7 @@ from edge.nodes.bridge.feed import Feed
 from edge.nodes.bridge.news import News
 from edge.nodes.bridge.spool import Spool
 from edge.nodes.bridge.state import Position, claim
+from edge.service import Supervisor
 
 _SAVE_EVERY_S = 1.0  # a bridge that is killed sends this much twice
 _BUSY_SLEEP_S, _IDLE_SLEEP_S = 0.005, 0.1
@@ -44,7 +45,7 @@ def run_bridge(
             spool.save()  # first, because the state says that the spool has them
             state.save()
 
-        save_due_s = 0.0
+        save_due_s, supervisor = 0.0, Supervisor()
         while not stop.is_set():
             sockets = [socket for feed in feeds for socket in feed.sockets]
             zmq.select(sockets, [], [], _BUSY_SLEEP_S if courier.is_busy else _IDLE_SLEEP_S)
@@ -53,9 +54,12 @@ def run_bridge(
                 save()
                 save_due_s = now_s + _SAVE_EVERY_S
                 news.tell(_FULL if spool.is_full else None)
+                supervisor.describe("connected to the broker" if broker.is_connected else "waiting for the broker")
             for feed in feeds:
                 feed.attend(now_s)
             courier.attend()
+            supervisor.progress()
+        supervisor.stopping()
         courier.finish()
         save()
 

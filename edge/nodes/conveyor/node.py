@@ -24,9 +24,12 @@ from edge.nodes.conveyor.modbus import ModbusServer
 from edge.nodes.conveyor.pins import Pins
 from edge.nodes.conveyor.plc import Control, PlcBlock
 from edge.nodes.conveyor.sorter import Sorter
+from edge.service import Supervisor
 
 _BURST_S = 0.0005  # of reading one socket, before the gates are served again
 _NEWS_S = 1.0
+_LULL_S = 0.002  # systemd is told of progress when no pin is due this soon
+_LONGEST_RUSH_S = 2.0  # or after this long without a lull, just behind an edge
 
 
 def conveyor_settings(config: Config) -> ConveyorConfig:
@@ -57,6 +60,7 @@ class Node(ExitStack):
         super().__init__()
         self._config, self._tell, self._dry_run = config, tell, dry_run
         self._told_hold: str | None = "starting"
+        self._supervisor = Supervisor()
         self._complaints: set[str] = set()
         with ExitStack() as opened:
             self._inbox = Inbox()
@@ -74,12 +78,17 @@ class Node(ExitStack):
 
     def run(self, stop: Event) -> Counts:
         self._news_due_s = time.monotonic() + _NEWS_S
+        lull_s = -_LONGEST_RUSH_S
         while not stop.is_set():
             self._inbox.run_all()
             now_s = time.monotonic()
             step = self._conveyor.step(now_s)
             self._act(step, now_s)
+            if step.next_s - time.monotonic() > _LULL_S or now_s - lull_s > _LONGEST_RUSH_S:
+                lull_s = now_s
+                self._report_progress()
             self._wait(step.next_s)
+        self._supervisor.stopping()
         return self._conveyor.counts
 
     def _connect(self, opened: ExitStack, keys: str | None) -> None:
@@ -135,9 +144,13 @@ class Node(ExitStack):
             self._askers[station].ask(command)
         if self._server:
             self._server.show(self._block.report(step.results, now_s))
-        if self._conveyor.hold != self._told_hold and now_s >= self._news_due_s:
+
+    def _report_progress(self) -> None:
+        self._supervisor.progress()
+        if self._conveyor.hold != self._told_hold and (now_s := time.monotonic()) >= self._news_due_s:
             self._told_hold, self._news_due_s = self._conveyor.hold, now_s + _NEWS_S
-            self._tell(f"no run permit: {self._told_hold}" if self._told_hold else "sorting")
+            self._tell(news := f"no run permit: {self._told_hold}" if self._told_hold else "sorting")
+            self._supervisor.describe(news)
 
     def _wait(self, due_s: float) -> None:
         """Until `due_s` or the next event. A poll counts whole milliseconds, so the last one is slept."""

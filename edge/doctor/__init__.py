@@ -1,0 +1,1 @@
+"""What is wrong with this machine and its station, and how to cure it."""

@@ -1,0 +1,76 @@
+"""All the checks, in the order in which they are shown."""
+
+import os
+import pwd
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from edge.capture.camera import is_camera
+from edge.config import Config, load_config
+from edge.doctor import access, machine, station
+from edge.doctor.finding import Finding, from_message
+from edge.doctor.thermal import ask_firmware, read_thermal
+from edge.errors import EdgeError
+from edge.files import printable
+from edge.messages import Status
+
+
+class System(NamedTuple):
+    sys_root: Path = Path("/sys")
+    proc_root: Path = Path("/proc")
+    dev_root: Path = Path("/dev")
+    service_config: Path = access.SERVICE_CONFIG
+    firmware: Callable[[], str] = ask_firmware
+    ask_station: Callable[[Config], Status | None] = station.ask_station
+
+
+def examine(config_path: str | None, system: System | None = None) -> list[Finding]:
+    system = system or System()
+    # The folder, because a login that may not enter it should hear so.
+    if config_path is None and system.service_config.parent.is_dir():
+        config_path = str(system.service_config)
+    try:
+        config = Config() if config_path is None else load_config(config_path)
+    except EdgeError as error:
+        return [_config_fault(error, system), *_check_machine(system, None, None)]
+
+    is_service = config_path is not None and os.path.realpath(config_path) == os.path.realpath(system.service_config)
+    if config_path is None:
+        findings = [Finding("config", "ok", "none was given, so the first camera is checked")]
+    elif config.station.source is None and is_service and not config.conveyor.stations:
+        findings = [Finding("config", "fault", "the station has no source", 'write source = "camera" under [station]')]
+    else:
+        findings = [Finding("config", "ok", printable(config_path))]
+
+    status = None
+    try:
+        status = system.ask_station(config)
+        findings += station.check_station(status, is_service)
+        findings += station.check_source(config, status)
+    except EdgeError as error:
+        findings.append(from_message("station", error))
+    findings += [station.check_recipe(config, status), station.check_profile(config)]
+
+    closed = [*access.check_devices(config, system.dev_root), *access.check_own_files(config)]
+    if is_service:
+        with suppress(KeyError):  # no installer has made the user
+            closed += access.check_service_files(config, system.service_config, pwd.getpwnam(access.SERVICE_USER))
+    findings += closed or [Finding("permissions", "ok", "devices and files are open to their users")]
+    return [*findings, *_check_machine(system, config, status)]
+
+
+def _config_fault(error: EdgeError, system: System) -> Finding:
+    if isinstance(cause := error.__cause__, PermissionError) and cause.filename == str(system.service_config):
+        cure = "run the installer with --user $USER"
+        return Finding("config", "fault", f"this login may not read {system.service_config}", cure)
+    return from_message("config", error)
+
+
+def _check_machine(system: System, config: Config | None, status: Status | None) -> Iterator[Finding]:
+    config = config or Config()
+    buffers = config.camera.buffers if is_camera(config.station.source or "camera") else 0
+    yield from machine.check_memory(system.proc_root, status is not None, buffers)
+    yield from machine.check_heat(read_thermal(system.sys_root, system.firmware))
+    yield machine.check_disk(access.existing(config.calibration.profile or config.station.recipe or ".", 1))

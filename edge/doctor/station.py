@@ -1,0 +1,107 @@
+"""The running station, its camera, its recipe and its profile."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+import zmq
+
+from edge.bus.connecting import check_admission, connect
+from edge.bus.subscriber import SILENCE_S
+from edge.bus.wire import STATUS_TOPIC, decode, from_this_machine
+from edge.capture.calibrated import open_calibrated
+from edge.capture.camera import is_camera, list_cameras
+from edge.capture.source import Source, Unreadable
+from edge.config import Config
+from edge.doctor.finding import Finding, from_message
+from edge.errors import EdgeError
+from edge.files import printable
+from edge.inspection.inspector import load_recipe
+from edge.messages import Status
+from edge.vision.profile import read_profile
+
+_CABLE = "check the camera's cable, and stop any other program that uses the camera"
+_RESTART = "run: sudo systemctl restart edge-station"
+
+
+def ask_station(config: Config, wait_s: float = SILENCE_S) -> Status | None:
+    """The heartbeat of the station that this config describes, if it runs."""
+    endpoint, keys = from_this_machine(config.station.publish), config.plant.keys
+    check_admission(endpoint, keys)
+    with zmq.Context() as context, context.socket(zmq.SUB) as socket:
+        socket.subscribe(STATUS_TOPIC)  # and no verdicts, or a station that waits for a subscriber would start
+        connect(socket, endpoint, keys)
+        until_s = time.monotonic() + wait_s
+        while (left_s := until_s - time.monotonic()) > 0 and socket.poll(round(left_s * 1000)):
+            if isinstance(status := decode(socket.recv_multipart()), Status):
+                return None if status.is_last else status
+    return None
+
+
+def check_station(status: Status | None, is_service: bool) -> Iterator[Finding]:
+    if status:
+        yield Finding("station", "ok", str(status))
+    elif is_service:
+        cure = f"{_RESTART}, and if that fails, read why with: sudo journalctl -eu edge-station"
+        yield Finding("station", "fault", "the service does not answer", cure)
+    else:
+        yield Finding("station", "ok", "none is running")
+
+
+def check_source(config: Config, status: Status | None) -> Iterator[Finding]:
+    """A camera has one user at a time, so a running station is believed."""
+    name = config.station.source or "camera"
+    check = "camera" if is_camera(name) else "source"
+    if status and status.state == "blind":
+        for warning in status.warnings or ["the station gets no frames"]:
+            yield from_message(check, warning, cure=_CABLE)
+    elif status:
+        doing = "gets frames from" if status.state == "running" else "has yet to read"
+        yield Finding(check, "ok", f"the station {doing} {printable(name)}")
+        for warning in status.warnings:
+            yield from_message(check, warning, "warning", "look at the lamps and the lens, then run: edge calibrate")
+    else:
+        try:
+            if is_camera(name):
+                list_cameras()  # it knows why there is none
+            yield _first_frame(check, open_calibrated(name, config))
+        except EdgeError as error:
+            yield from_message(check, error, cure=_CABLE)
+
+
+def _first_frame(check: str, source: Source) -> Finding:
+    with closing(source.frames()) as frames:  # type: ignore[type-var]
+        frame = next(frames, Unreadable("the source", "has no frames"))
+        if isinstance(frame, Unreadable):
+            return from_message(check, f"{frame.source}: {frame.reason}", cure=_CABLE)
+        return Finding(check, "ok", "{} gives {}x{} pixels".format(frame.source, *frame.size))
+
+
+def check_recipe(config: Config, status: Status | None) -> Finding:
+    if (path := config.station.recipe) is None:
+        if status and status.recipe:
+            return Finding("recipe", "warning", "the one in use is not in the config", "write it under [station]")
+        cure = 'teach one with `edge capture` and `edge train`, and write recipe = "FILE" under [station]'
+        return Finding("recipe", "warning", "none is named, so no part passes", cure)
+    try:
+        scaled = config.station.source == "sim" or config.calibration.profile is not None
+        load_recipe(path, config, scale_from_source=scaled).warm_up()
+    except EdgeError as error:
+        return from_message("recipe", error, cure="teach it again")
+    if status and not status.recipe:
+        return Finding("recipe", "fault", "the station started before it was named, so no part passes", _RESTART)
+    return Finding("recipe", "ok", f"{printable(path)} loads, and judges a test picture")
+
+
+def check_profile(config: Config) -> Finding:
+    if (path := config.calibration.profile) is None or not os.path.lexists(path):
+        level = "warning" if is_camera(config.station.source or "camera") else "ok"
+        cure = "stop the station, and run: edge calibrate CONFIG" if level == "warning" else None
+        return Finding("profile", level, "not calibrated", cure)  # type: ignore[arg-type]
+    try:
+        profile = read_profile(path)
+    except EdgeError as error:
+        return from_message("profile", error)
+    scale = f"{profile.mm_per_pixel:.4g} mm a pixel" if profile.mm_per_pixel else "light only"
+    return Finding("profile", "ok", "{} is for {}x{} pixels, {}".format(printable(path), *profile.size, scale))
