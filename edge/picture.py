@@ -11,9 +11,10 @@ from edge.arrays import Array
 from edge.decoding import Encoded, Header, decode, read_header
 from edge.errors import EdgeError
 from edge.files import printable
-from edge.kernels.gains import gained
+from edge.kernels.gains import apply_gains
 from edge.kernels.reduce import reduce
 from edge.kernels.yuv import Matrix, Yuv
+from edge.kernels.yuv_reduce import MOST_FACTOR
 from edge.messages import Box
 
 
@@ -57,14 +58,14 @@ class Picture:
         cls, buffer: Array, size: tuple[int, int], *, full_range: bool, matrix: Matrix = "bt601", source: str = "camera"
     ) -> Self:
         """Wrap picamera2's uint8 [h * 3 / 2, stride], without copying. `size` is width and height, less the padding."""
-        return cls(source, Yuv.planar(buffer, size, full_range, matrix, source))
+        return cls(source, Yuv.yuv420(source, buffer, size, full_range, matrix))
 
     @classmethod
     def from_yuyv(
         cls, buffer: Array, size: tuple[int, int], *, full_range: bool, matrix: Matrix = "bt601", source: str = "camera"
     ) -> Self:
         """Wrap a USB camera's uint8 [h, stride in bytes], without copying."""
-        return cls(source, Yuv.interleaved(buffer, size, full_range, matrix, source))
+        return cls(source, Yuv.yuyv(source, buffer, size, full_range, matrix))
 
     @classmethod
     def from_jpeg(cls, data: bytes | Array, source: str = "camera") -> Self:
@@ -100,21 +101,22 @@ class Picture:
         """BGR [h, w, 3] of `box`, `shrink` times smaller (sizes round up). Do not write to it: it may be a view."""
         x, y, width, height = box = box or self.box
         pixels, held = self._pixels(shrink)
-        factor = max(1, int(shrink / held))
+        factor, size = max(1, int(shrink / held)), (math.ceil(width / shrink), math.ceil(height / shrink))
         if isinstance(pixels, Yuv):
-            region = pixels.bgr(box, factor)
+            region = pixels.resized(box, size) if 1 < shrink < 2 else pixels.bgr(box, min(factor, MOST_FACTOR))
         else:
             region = pixels[y // held : -(-(y + height) // held), x // held : -(-(x + width) // held)]
             region = reduce(region, factor) if factor > 1 else region
-        size, pitch = (math.ceil(width / shrink), math.ceil(height / shrink)), (shrink, shrink)
         if region.shape[1::-1] != size:
             region = cv2.resize(region, size, interpolation=cv2.INTER_AREA if shrink > 1 else cv2.INTER_LINEAR)
-            pitch = (width / size[0], height / size[1])
         if (light := self.light) is None:
             return np.ascontiguousarray(region)
+        region = np.require(region, requirements=("C_CONTIGUOUS", "OWNDATA"))  # pixels that are held come as a view
+        pitch = (shrink, shrink) if factor * held == shrink else (width / size[0], height / size[1])
         across, down = light.shape[1] / self.size[0], light.shape[0] / self.size[1]  # cells a pixel
         first = ((x + pitch[0] / 2) * across - 0.5, (y + pitch[1] / 2) * down - 0.5)
-        return gained(region, light, first, (pitch[0] * across, pitch[1] * down))
+        apply_gains(region, light, first, (pitch[0] * across, pitch[1] * down))
+        return region
 
     def release(self) -> None:
         """Forget a file's decoded pixels, so that a long list of pictures stays small."""
