@@ -98,7 +98,7 @@ class Loop:
         orders, cleared = self._station.take(self.line.frame_at(belt_s), at_s)
         sender = {"station": "edge", "run": self._run, "origin": "simulated"}
         for order in orders:
-            verdict, place = order.inspect(self.inspector), order.place
+            verdict, place = order.verdict(self.inspector), order.place
             stamp = {"recipe": "", "time": datetime.now(UTC), "latency_ms": 1000 * INSPECTING_S, "place": place}
             self._post(
                 now_s + INSPECTING_S,

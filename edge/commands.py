@@ -1,8 +1,15 @@
 """What a station can be asked, and its one kind of answer."""
 
-from msgspec import Struct
+from typing import Annotated, Literal
 
-from edge.messages import BusVerdict
+from msgspec import Meta, Struct
+
+from edge.messages import Box, BusVerdict
+
+KEEPING_S = 30.0  # long enough for a node to be started again
+FULL_SIZE = 65_536
+Format = Literal["png", "jpeg"]
+_Side = Annotated[int, Meta(ge=16, le=FULL_SIZE)]
 
 
 class _Command(Struct, tag_field="command", kw_only=True, frozen=True):
@@ -30,7 +37,36 @@ class Resend(_Command, tag="resend", kw_only=True, frozen=True):
     seq: int
 
 
-Command = Ping | Trigger | LoadRecipe | Resend
+class Keep(_Command, tag="keep", kw_only=True, frozen=True):
+    """Asks the station to keep the pictures of the parts that it inspects in the next `KEEPING_S`."""
+
+    longest_side: _Side = FULL_SIZE
+
+
+class Pictures(_Command, tag="pictures", kw_only=True, frozen=True):
+    """Asks for a part's kept pictures: one, or several of a part that is longer than the frame."""
+
+    run: str
+    part: int
+    longest_side: _Side = FULL_SIZE
+    format: Format = "jpeg"
+
+
+class Snapshot(_Command, tag="snapshot", kw_only=True, frozen=True):
+    """Asks for the next frame, or for a box of it."""
+
+    box: Box | None = None
+    longest_side: _Side = FULL_SIZE
+    format: Format = "jpeg"
+
+
+Command = Ping | Trigger | LoadRecipe | Resend | Keep | Pictures | Snapshot
+
+
+class Photo(Struct, kw_only=True):
+    data: bytes  # a picture file, with its scale if that is known
+    box: Box  # what it shows, in the pixels of the verdict or the frame
+    doubt: str | None = None  # why it is no fair example
 
 
 class Answer(Struct, kw_only=True):
@@ -43,3 +79,4 @@ class Answer(Struct, kw_only=True):
     first_seq: int | None = None  # for a resend: the oldest verdict that the journal still has
     next_seq: int | None = None  # for a resend: where the journal ends
     recipe: str | None = None  # for a load: the id of the recipe now in use
+    photos: list[Photo] = []

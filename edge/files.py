@@ -1,6 +1,7 @@
 """Finding users' pictures, and writing files so that a crash never leaves half of one."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
@@ -75,3 +76,11 @@ def write_atomically(path: str | Path, content: bytes, *, durable: bool = True) 
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise EdgeError(f"{printable(path)}: cannot be written ({error.strerror}); choose another place") from error
+
+
+def as_file_name(text: str) -> str:
+    """Users' text as one harmless, visible name in a folder."""
+    name = (
+        re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", text).strip(". ").encode(errors="replace")[:200].decode(errors="ignore")
+    )
+    return f"_{name}" if not name or is_clutter(name) else name

@@ -44,7 +44,7 @@ def not_inspected(source: str, reason: str) -> Verdict:
 
 SCHEMA = 1  # of the bus; goes up when a field is removed or changes its meaning
 Origin = Literal["live", "replay", "simulated"]
-State = Literal["warming", "waiting", "running", "finished", "stopped", "failed"]
+State = Literal["warming", "waiting", "running", "blind", "finished", "stopped", "failed"]
 
 
 class Line(Struct, frozen=True):
@@ -109,6 +109,7 @@ class Status(Struct, kw_only=True):
     next_seq: int
     counts: dict[Outcome, int]
     dropped: int
+    warnings: list[str] = []
     command_port: int | None = None  # on the host that publishes; None over ipc
 
     @property

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from edge.bus.publisher import Publisher
+from edge.capture.source import Source
 from edge.config import Config, StationConfig
 from edge.config.plant import PlantConfig
 from edge.messages import BusVerdict, Status, Verdict
@@ -48,6 +49,11 @@ def eventually(condition):
     return result
 
 
+class Given(Source):
+    def __init__(self, frames, origin="simulated", moving=False):
+        self.frames, self.origin, self.moving, self.fps = frames, origin, moving, None
+
+
 class FedStation:
     """Inspects a frame whenever it is fed one, and passes it. `sent` holds its messages."""
 
@@ -55,7 +61,7 @@ class FedStation:
         self.sent, self.notes, self._frames, self._stop = [], [], SimpleQueue(), Event()
         inspector = SimpleNamespace(name="oak", recipe=SimpleNamespace(id="1f"), warm_up=lambda: None)
         inspector.inspect_part = lambda part: Verdict(source=part.source, outcome="pass")
-        source = SimpleNamespace(origin="simulated", fps=None, moving=False, mm_per_pixel=None, frames=self._pictures)
+        source = Given(self._pictures)
         settings = StationConfig(name=name, recipe=recipe, parts=parts, workers=1, queue_frames=1000)
         config = Config(station=settings, plant=PlantConfig(**plant))
         publisher = Publisher(endpoint, keys=config.plant.keys)

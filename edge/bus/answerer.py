@@ -54,5 +54,5 @@ def _decoded(body: bytes) -> Command | Malformed:
         malformed = Malformed()
         with suppress(*_UNREADABLE):
             malformed = msgspec.json.decode(body, type=Malformed)  # for its id
-        cure = 'send a JSON object whose "command" is ping, trigger, load or resend'
+        cure = 'send a JSON object whose "command" is ping, trigger, load, resend, keep, pictures or snapshot'
         return Malformed(malformed.id, f"the command cannot be read ({str(error)[:200]}); {cure}")

@@ -46,3 +46,8 @@ def command_endpoint(publish: str, port: int | None = None) -> str:
     if port is None and own_port == "65535":
         raise WrongCallError(f"{publish}: leaves no port above it for commands; use a lower one")
     return f"{host}:{port or ('*' if own_port in ('*', '0') else int(own_port) + 1)}"
+
+
+def from_this_machine(publish: str) -> str:
+    """Where a node beside the station connects, also when that publishes on every interface."""
+    return re.sub(r"^tcp://(\*|0\.0\.0\.0):", "tcp://127.0.0.1:", publish)

@@ -7,13 +7,16 @@ from threading import Event
 
 import click
 
+from edge.cli.printing import harmless
 from edge.errors import WrongCallError
+
+_DOING = {"warming": "warming up", "waiting": "waiting for a subscriber", "running": "running", "blind": "no frames"}
 
 
 @click.command()
 @click.argument("config_path", metavar="[CONFIG]", required=False)
 @click.option("--recipe", metavar="FILE", help="The recipe to inspect with.")
-@click.option("--source", metavar="SOURCE", help="A folder of pictures, a video file, or sim for the simulated belt.")
+@click.option("--source", metavar="SOURCE", help="camera, a folder of pictures, a video file, or sim.")
 @click.option("--publish", metavar="ENDPOINT", help="Where subscribers connect.  [default: tcp://127.0.0.1:5556]")
 @click.option("--fps", type=float, metavar="N", help="Frames a second.  [default: files unpaced, sim 5]")
 @click.option("--frames", type=int, metavar="N", help="Finish after this many frames.")
@@ -35,13 +38,13 @@ def run(config_path: str | None, **options: object) -> None:
 
     config = Config() if config_path is None else load_config(config_path)
     settings = with_options(config.station, **options)
-    if settings.recipe is None or settings.source is None:
-        key = "recipe" if settings.recipe is None else "source"
-        raise WrongCallError(f"the station has no {key}; give --{key}, or a config file with {key} under [station]")
+    if settings.source is None:
+        raise _missing("source")
 
     from edge.bus.publisher import Publisher
-    from edge.capture.sources import open_source
+    from edge.capture.calibrated import open_calibrated
     from edge.messages import Status
+    from edge.service import Supervisor
     from edge.station.clock import Clock
     from edge.station.crew import share_the_cores
     from edge.station.metrics import serve_metrics
@@ -52,22 +55,34 @@ def run(config_path: str | None, **options: object) -> None:
         click.echo(f"{publisher.endpoint}: {text}", err=True)
 
     def report(status: Status) -> None:
-        doing = {"warming": "warming up", "waiting": "waiting for a subscriber", "running": "running"}
-        note(doing.get(status.state, status))
+        words = [_DOING.get(status.state, str(status)), *status.warnings]
+        note(text := harmless(". ".join(words + ["It has no recipe yet, so no part passes"] * (not status.recipe))))
+        supervisor.describe(text)
+        if status.is_last:
+            supervisor.stopping()
 
     share_the_cores()
     config = replace(config, station=settings)
-    source = open_source(settings.source, config)
-    inspector = load_for_station(settings.recipe, config, source)
+    source = open_calibrated(settings.source, config)
+    if settings.recipe is None and source.origin == "replay":
+        raise _missing("recipe")
+    inspector = None if settings.recipe is None else load_for_station(settings.recipe, config, source)
+    supervisor = Supervisor()
     with serve_metrics(config.plant, settings.name) as measure:
         publisher = Publisher(settings.publish, keys=config.plant.keys)
-        station = Station(config, source, inspector, publisher, stop, Clock(), report, measure, note)
+        station = Station(
+            config, source, inspector, publisher, stop, Clock(), report, measure, note, supervisor.progress
+        )
         signal.signal(signal.SIGHUP, lambda *_: station.reload_recipe())
         last = station.run()
     exit_status = int(last.state == "finished" and last.counts["error"] > 0)
     if station.left_threads:
         os._exit(exit_status)  # Python's orderly shutdown can abort under a thread that is in native code
     sys.exit(exit_status)
+
+
+def _missing(key: str) -> WrongCallError:
+    return WrongCallError(f"the station has no {key}; give --{key}, or a config file with {key} under [station]")
 
 
 def stop_on_signals() -> Event:

@@ -14,5 +14,6 @@ class PlantConfig(Struct, frozen=True, kw_only=True):
     command_port: Annotated[int, within(1, 65_535)] | None = None
     recipes: Annotated[str, path("the path of a folder of recipes")] | None = None
     journal_mb: Annotated[float, within(0, 4096, "a number")] = 32.0
+    pictures_mb: Annotated[float, within(0, 4096, "a number")] = 48.0
     metrics_port: Annotated[int, within(1, 65_535)] | None = None
     metrics_host: Annotated[str, text('an address of this machine, or "0.0.0.0" for all')] = "127.0.0.1"

@@ -6,7 +6,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from edge.bus.answerer import Answerer, Malformed, Request
-from edge.commands import Answer, LoadRecipe, Ping, Resend, Trigger
+from edge.commands import Answer, Keep, LoadRecipe, Photo, Pictures, Ping, Resend, Snapshot, Trigger
 from edge.errors import EdgeError
 from edge.inspection.inspector import Inspector
 from edge.station.clock import Clock
@@ -32,6 +32,7 @@ class Desk:
         self._answerer, self._pipeline, self._tally, self._shelf = answerer, pipeline, tally, shelf
         self._crew, self._clock, self._note = crew, clock, note
         self._loaded: SimpleQueue[tuple[Request | None, _Loaded]] = SimpleQueue()
+        self._developed: SimpleQueue[tuple[Request, list[Photo] | str]] = SimpleQueue()
         self._loading = False
         self.reload_wanted = False
 
@@ -39,6 +40,10 @@ class Desk:
         """One command at most, so that a flood of them takes turns with the verdicts."""
         if not self._loaded.empty():
             self._finish_loading(*self._loaded.get())
+        self._pipeline.album.give_up_on_snapshots()
+        while not self._developed.empty():
+            asker, photos = self._developed.get()
+            self._answer(asker, **{"error" if isinstance(photos, str) else "photos": photos})
         if self.reload_wanted and not self._loading:
             self.reload_wanted = False
             self._start_loading(None, None)
@@ -49,8 +54,17 @@ class Desk:
                 self._answer(request)
             case Trigger(id=trigger):
                 self._answer(request, error=self._pipeline.trigger(trigger))
-            case Resend(run=run, seq=seq):
-                self._resend(request, run, seq)
+            case Resend(run=run) | Pictures(run=run) if run != self._tally.run:
+                self._answer(request, error="that run's verdicts are gone: the station has started again since")
+            case Resend(seq=seq):
+                self._resend(request, seq)
+            case Keep(longest_side=side):
+                self._pipeline.album.keep(side)
+                self._answer(request)
+            case Pictures() as wanted:
+                self._pipeline.album.fetch(wanted, partial(self._hand_over, request))
+            case Snapshot() as wanted:
+                self._pipeline.album.snapshot(wanted, partial(self._hand_over, request))
             case LoadRecipe() if self._loading:
                 self._answer(request, error="the station is loading another recipe; ask again when it is done")
             case LoadRecipe(name=name):
@@ -62,11 +76,12 @@ class Desk:
         sender: dict[str, Any] = {"station": self._tally.station, "run": self._tally.run}
         self._answerer.answer(request, Answer(id=request.command.id, now_s=self._clock.now_s(), **sender, **fields))
 
-    def _resend(self, request: Request, run: str, seq: int) -> None:
+    def _hand_over(self, request: Request, photos: list[Photo] | str) -> None:
+        self._developed.put((request, photos))
+        self._crew.ring()
+
+    def _resend(self, request: Request, seq: int) -> None:
         journal, error = self._tally.journal, None
-        if run != self._tally.run:
-            self._answer(request, error="that run's verdicts are gone: the station has started again since")
-            return
         if seq < 0:
             self._answer(request, error=f"seq is {seq}; give 0 or more")
             return
@@ -91,7 +106,7 @@ class Desk:
     def _finish_loading(self, request: Request | None, loaded: _Loaded) -> None:
         self._loading, error = False, None
         if isinstance(loaded, str):
-            error = f"{loaded} (the station keeps {self._tally.recipe_name})"
+            error = f"{loaded} (the station keeps {self._tally.recipe_name or 'having none'})"
         else:
             self._pipeline.use(loaded[0])
             self._tally.use(*loaded)

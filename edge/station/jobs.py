@@ -1,7 +1,7 @@
 """What a frame asks of the workers: the frame whole, the frame for a trigger, or the parts that it completed."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -10,10 +10,24 @@ from typing import NamedTuple
 
 from edge.capture.source import Frame, Unreadable
 from edge.inspection.inspector import Inspector
-from edge.messages import Line, Place, Verdict, not_inspected
+from edge.messages import Box, Line, Place, Verdict, not_inspected
+from edge.picture import Picture
+from edge.vision.cutout import Cutout
 
+UNTAUGHT = "the station has no recipe yet; teach it"
 _MOST_TRIGGERS = 64  # waiting for a frame
 _TRIGGER_POLL_S = 0.1
+
+
+class Whole(NamedTuple):
+    """A frame, where a cutout could stand."""
+
+    picture: Picture
+    origin: tuple[int, int] = (0, 0)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.picture.size
 
 
 class Order(NamedTuple):
@@ -21,9 +35,19 @@ class Order(NamedTuple):
 
     part: int
     source: str
-    inspect: Callable[[Inspector], Verdict]
+    inspect: Callable[[Inspector], Verdict] | Verdict  # a verdict, where no recipe could change it
     place: Place | None = None
     trigger: int | None = None
+    views: Sequence[tuple[Cutout | Whole, tuple[int, int]]] = ()  # each with its shift into the part's coordinates
+    box: Box | None = None
+    doubt: str | None = None
+
+    def verdict(self, inspector: Inspector | None) -> Verdict:
+        if isinstance(self.inspect, Verdict):
+            return self.inspect
+        if inspector is None:
+            return Verdict(source=self.source, outcome="unsure", reason=UNTAUGHT, box=self.box)
+        return self.inspect(inspector)
 
 
 class Judged(NamedTuple):
@@ -39,7 +63,7 @@ class Job:
 
     captured_s: float
     captured_utc: datetime
-    inspector: Inspector
+    inspector: Inspector | None
     orders: list[Order]
     cleared: tuple[Line, Line] | None = None
     judged: list[Judged] | None = None
@@ -107,5 +131,5 @@ class Triggered(Frames):
 
 def _whole(frame: Frame, number: int) -> Order:
     if isinstance(frame, Unreadable):
-        return Order(number, frame.source, lambda _: not_inspected(frame.source, frame.reason))
-    return Order(number, frame.source, lambda inspector: inspector.inspect_part(frame))
+        return Order(number, frame.source, not_inspected(frame.source, frame.reason))
+    return Order(number, frame.source, lambda inspector: inspector.inspect_part(frame), views=[(Whole(frame), (0, 0))])

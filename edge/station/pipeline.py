@@ -1,36 +1,41 @@
 """From a source to verdicts in frame order: a capture thread, a bounded queue and the workers."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from itertools import islice
 from queue import SimpleQueue
-from threading import Event, Semaphore
+from threading import Event, Semaphore, get_ident
 
-from edge.capture.source import Frame, Source
+from edge.capture.source import Frame, Outage, Source
 from edge.config import Config
 from edge.inspection.inspector import Inspector
 from edge.messages import not_inspected
 from edge.parallel import usable_cores
 from edge.picture import Picture
+from edge.station.album import Album
 from edge.station.clock import Clock
 from edge.station.crew import Crew
-from edge.station.jobs import Frames, Job, Triggered, Work
-from edge.station.tracked import Tracked
+from edge.station.jobs import Job, Triggered, Work
+from edge.station.tracked import Tracked, parts_for
 
 _MOST_DEFAULT_WORKERS = 4  # a Pi's cores; each worker holds a frame in memory
 _MOST_UNPUBLISHED = 256  # jobs, beyond the queue; those that need no worker hold no pixels
+_STUCK_S = 2.0
 _OVERLOADED = "skipped: the station could not keep up; slow the feed"
 
 
 class Pipeline:
-    def __init__(self, config: Config, source: Source, inspector: Inspector, crew: Crew, clock: Clock) -> None:
+    def __init__(self, config: Config, source: Source, inspector: Inspector | None, crew: Crew, clock: Clock) -> None:
         settings = config.station
         self._source, self._inspector, self._crew, self._clock = source, inspector, crew, clock
         self._replays = source.origin == "replay"
         self._fps, self._frame_limit = settings.fps or source.fps, settings.frames
         self._workers = settings.workers or min(usable_cores(), _MOST_DEFAULT_WORKERS)
-        self._parts = _parts_for(config, source)
+        self._config, self._parts = config, parts_for(config, source)
+        self.album = Album(round(config.plant.pictures_mb * 1e6), clock, lossless=self._replays)
         # A job keeps its place until it is published, so a slow frame or socket cannot let verdicts pile up.
         self._places = Semaphore(self._workers + settings.queue_frames)
         self._light_places = Semaphore(_MOST_UNPUBLISHED)
@@ -38,7 +43,10 @@ class Pipeline:
         self._in_order: deque[tuple[Job, Semaphore]] = deque()
         self._halted = Event()
         self._capture_ended: Event | None = None
-        self.dropped = 0
+        self._busy_since_s: dict[int, float] = {}  # by thread, while it waits for a frame or works on one
+        self._skipped = 0
+        self.has_seen = False  # a frame, or that there is none
+        self.outage: str | None = None
 
     def start(self) -> None:
         for _ in range(self._workers):
@@ -73,6 +81,19 @@ class Pipeline:
             places.release()
 
     @property
+    def dropped(self) -> int:
+        return self._skipped + self._source.dropped
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for warning in (self.outage, *self._source.warnings) if warning]
+
+    @property
+    def gets_on(self) -> bool:
+        """False while a thread is stuck. Waiting for a trigger, a subscriber or the pace is not that."""
+        return min(tuple(self._busy_since_s.values()), default=math.inf) > self._clock.now_s() - _STUCK_S
+
+    @property
     def in_flight(self) -> int:
         return sum(bool(job.orders or job.judged) for job, _ in tuple(self._in_order))
 
@@ -82,7 +103,7 @@ class Pipeline:
 
     def _capture(self) -> None:
         try:
-            for frame in self._paced(islice(self._source.frames(), self._frame_limit)):
+            for frame in self._paced(islice(self._frames(), self._frame_limit)):
                 if self._replays:
                     self._parts.ready(self._halted)
                 if self._halted.is_set():
@@ -92,11 +113,36 @@ class Pipeline:
                 retimed = self._fps or (self._replays and isinstance(self._parts, Triggered))
                 stamped_s = frame.captured_s if isinstance(frame, Picture) and not retimed else None
                 seen_s = now_s if stamped_s is None else stamped_s
-                self._submit(self._parts.take(frame, seen_s), now_s if self._replays else seen_s)
+                with self._busy():
+                    work = self._parts.take(frame, seen_s)
+                self._submit(work, now_s if self._replays else seen_s)
             self._submit(self._parts.finish(), self._clock.now_s())
         finally:
             for _ in range(self._workers):
                 self._to_inspect.put(None)
+
+    def _frames(self) -> Iterator[Frame]:
+        frames, tracks_yet = self._source.frames(), False
+        while not self._halted.is_set():
+            with self._busy():
+                if (frame := next(frames, None)) is None:
+                    return
+            self.has_seen, self.outage = True, frame.reason if isinstance(frame, Outage) else None
+            self.album.saw(frame)
+            if isinstance(self._parts, Tracked) and not (tracks_yet or self.outage):
+                self._parts, tracks_yet = parts_for(self._config, self._source), True
+            if not self.outage:
+                yield frame
+            elif isinstance(self._parts, Triggered):  # an outage is no part, but a trigger gets its answer
+                self._submit(self._parts.take(frame, now_s := self._clock.now_s()), now_s)
+
+    @contextmanager
+    def _busy(self) -> Iterator[None]:
+        self._busy_since_s[get_ident()] = self._clock.now_s()
+        try:
+            yield
+        finally:
+            del self._busy_since_s[get_ident()]
 
     def _submit(self, work: Work, captured_s: float) -> None:
         captured_utc = self._clock.utc() - timedelta(seconds=self._clock.now_s() - captured_s)
@@ -105,7 +151,7 @@ class Pipeline:
             self._in_order.append((job, self._places))
             self._to_inspect.put(job)
             return
-        self.dropped += bool(job.orders)
+        self._skipped += bool(job.orders)
         if job.cleared or (job.orders and self._parts.answers_every_order):
             # Waiting here costs frames, which is safe. Leaving a job out would let a later one clear its parts' belt.
             self._light_places.acquire(blocking=not self._halted.is_set())
@@ -123,12 +169,8 @@ class Pipeline:
 
     def _work(self) -> None:
         for job in iter(self._to_inspect.get, None):
-            job.settle([order.inspect(job.inspector) for order in job.orders])
+            with self._busy():
+                verdicts = [order.verdict(job.inspector) for order in job.orders]
+            self.album.offer(job.orders)
+            job.settle(verdicts)
             self._crew.ring()
-
-
-def _parts_for(config: Config, source: Source) -> Frames:
-    kind = config.station.parts or ("tracked" if source.moving else "frames")
-    if kind == "tracked":
-        return Tracked(config.belt, config.station.mm_per_pixel)
-    return Triggered() if kind == "triggered" else Frames()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from threading import Event
 
 from edge.bus.publisher import Publisher
@@ -21,6 +22,7 @@ from edge.station.tally import Tally
 REPLAY_WAIT_S = 10.0
 _JOINING_S = 0.3  # subscribers that were started first try again every 0.1 to 0.2 s; let all of them in
 _DRAINING_S = 2.0
+_LAST_PICTURES_S = 30.0
 
 
 class Station:
@@ -30,16 +32,18 @@ class Station:
         self,
         config: Config,
         source: Source,
-        inspector: Inspector,
+        inspector: Inspector | None,
         publisher: Publisher,
         stop: Event,
         clock: Clock,
         on_state: Callable[[Status], None] = lambda status: None,
         on_message: Callable[[Message], None] = lambda message: None,
         note: Callable[[str], None] = lambda text: None,
+        on_progress: Callable[[], None] = lambda: None,
     ) -> None:
         self._inspector, self._publisher, self._stop = inspector, publisher, stop
         self._clock, self._on_state, self._on_message = clock, on_state, on_message
+        self._on_progress, self._warnings = on_progress, list[str]()
         self._replays = source.origin == "replay"
         usual_wait_s = REPLAY_WAIT_S if self._replays else 0.0
         self._wait_s = (
@@ -61,18 +65,21 @@ class Station:
     def run(self) -> Status:
         """Run once, close the publisher, and return the last status."""
         self._publisher.set_lossless(self._replays)
+        self._crew.start(self._pipeline.album.work)
         try:
             self._get_ready()
             if not self._interrupted():
                 self._enter("running")
                 self._pipeline.start()
                 self._serve(lambda: self._pipeline.drained)
+                self._serve(partial(self._pipeline.album.is_quiet_since, self._clock.now_s()), _LAST_PICTURES_S)
             ending: State = "stopped" if self._stop.is_set() else "finished"
             self._pipeline.halt()
             self._serve(lambda: self._pipeline.drained, _DRAINING_S, interruptible=False)
             last = self._enter("failed" if self._crew.fault else ending, abandoned=self._pipeline.in_flight)
         finally:
             self._pipeline.halt()
+            self._pipeline.album.close()
             self._close()
         if fault := self._crew.fault:
             raise EdgeError(f"the station failed ({fault}); check its source and recipe, and start it again") from fault
@@ -91,7 +98,8 @@ class Station:
     def _get_ready(self) -> None:
         joined_s = self._clock.now_s() + _JOINING_S
         self._enter("warming")
-        self._serve(self._crew.start(self._inspector.warm_up).is_set)
+        if self._inspector:
+            self._serve(self._crew.start(self._inspector.warm_up).is_set)
         if self._wait_s and not self._publisher.has_verdict_subscriber and not self._interrupted():
             self._enter("waiting")
             self._serve(lambda: self._publisher.has_verdict_subscriber, self._wait_s)
@@ -117,18 +125,27 @@ class Station:
         return self._stop.is_set() or self._crew.fault is not None
 
     def _enter(self, state: State, abandoned: int = 0) -> Status:
-        self._state = state
+        self._state, self._warnings = state, self._pipeline.warnings
         self._beat_due_s = self._clock.now_s() + HEARTBEAT_S
-        status = self._tally.status(state, self._pipeline.dropped + abandoned)
+        status = self._tally.status(state, self._pipeline.dropped + abandoned, self._warnings)
         self._deliver(status)
         self._on_state(status)
         return status
 
     def _beat(self) -> None:
-        if self._clock.now_s() >= self._beat_due_s:
-            self._beat_due_s = self._clock.now_s() + HEARTBEAT_S
-            self._publisher.offer(status := self._tally.status(self._state, self._pipeline.dropped))
-            self._on_message(status)
+        pipeline = self._pipeline
+        if (pipeline.has_seen and pipeline.gets_on) or self._state == "waiting":
+            self._on_progress()
+        if self._clock.now_s() < self._beat_due_s:
+            return
+        self._beat_due_s = self._clock.now_s() + HEARTBEAT_S
+        before = self._state, self._warnings
+        if self._state in ("running", "blind"):
+            self._state, self._warnings = "blind" if pipeline.outage else "running", pipeline.warnings
+        self._publisher.offer(status := self._tally.status(self._state, pipeline.dropped, self._warnings))
+        self._on_message(status)
+        if (self._state, self._warnings) != before:
+            self._on_state(status)
 
     def _deliver(self, message: Message) -> None:
         while not self._publisher.offer(message):

@@ -15,10 +15,10 @@ from edge.station.journal import Journal
 
 
 class Tally:
-    def __init__(self, config: Config, origin: Origin, inspector: Inspector, clock: Clock) -> None:
+    def __init__(self, config: Config, origin: Origin, inspector: Inspector | None, clock: Clock) -> None:
         self.station, self.run = config.station.name, uuid.uuid4().hex
         # An id is a hash of the whole model, so it is kept: the one in use last, after that of parts under way.
-        self._recipes = deque([(inspector, inspector.recipe.id)], maxlen=2)
+        self._recipes = deque([(inspector, _id_of(inspector))], maxlen=2)
         self.journal = Journal(round(config.plant.journal_mb * 1e6))
         self.command_port: int | None = None
         self._clock = clock
@@ -31,7 +31,7 @@ class Tally:
 
     @property
     def recipe_name(self) -> str:
-        return self._recipes[-1][0].name
+        return inspector.name if (inspector := self._recipes[-1][0]) else ""
 
     def use(self, inspector: Inspector, recipe_id: str) -> None:
         self._recipes.append((inspector, recipe_id))
@@ -43,7 +43,7 @@ class Tally:
             **asdict(judged.verdict),
             **self._sender,
             seq=sum(self._counts.values()),
-            recipe=known_id or job.inspector.recipe.id,
+            recipe=known_id or _id_of(job.inspector),
             part=judged.part,
             place=judged.place,
             trigger=judged.trigger,
@@ -58,7 +58,7 @@ class Tally:
         self.journal.add(verdict)
         self._counts[verdict.outcome] += 1
 
-    def status(self, state: State, dropped: int) -> Status:
+    def status(self, state: State, dropped: int, warnings: list[str]) -> Status:
         return Status(
             **self._sender,
             recipe=self.recipe_id,
@@ -68,5 +68,10 @@ class Tally:
             next_seq=sum(self._counts.values()),
             counts=dict(self._counts),
             dropped=dropped,
+            warnings=warnings,
             command_port=self.command_port,
         )
+
+
+def _id_of(inspector: Inspector | None) -> str:
+    return inspector.recipe.id if inspector else ""

@@ -2,11 +2,14 @@
 
 from functools import partial
 
-from edge.capture.source import Frame, Unreadable
+from msgspec import structs
+
+from edge.capture.source import Frame, Source, Unreadable
+from edge.config import Config
 from edge.config.belt import BeltConfig
 from edge.inspection.inspector import Inspector
 from edge.messages import Verdict
-from edge.station.jobs import Frames, Order, Work
+from edge.station.jobs import Frames, Order, Triggered, Work
 from edge.station.tracker import Part, Seen, Tracker
 
 
@@ -30,8 +33,20 @@ class Tracked(Frames):
         return self._work(self._tracker.flush())
 
     def _work(self, seen: Seen) -> Work:
-        orders = [Order(next(self._numbers), self._source, partial(_verdict, part), part.place) for part in seen.parts]
-        return orders, seen.cleared
+        return [self._order(part) for part in seen.parts], seen.cleared
+
+    def _order(self, part: Part) -> Order:
+        order = Order(next(self._numbers), self._source, partial(_verdict, part), part.place)
+        return order._replace(views=list(zip(part.views, part.shifts, strict=True)), box=part.box, doubt=part.doubt)
+
+
+def parts_for(config: Config, source: Source) -> Frames:
+    """What turns this source's frames into orders. Call it after the first frame, which tells a camera's readout."""
+    kind = config.station.parts or ("tracked" if source.moving else "frames")
+    if kind == "tracked":
+        belt = structs.replace(config.belt, readout_ms=config.belt.readout_ms or source.readout_ms)
+        return Tracked(belt, config.station.mm_per_pixel)
+    return Triggered() if kind == "triggered" else Frames()
 
 
 def _verdict(part: Part, inspector: Inspector) -> Verdict:

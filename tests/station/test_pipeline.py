@@ -14,6 +14,7 @@ from edge.station.clock import Clock
 from edge.station.crew import Crew
 from edge.station.jobs import Triggered
 from edge.station.pipeline import Pipeline
+from tests.plant import Given
 
 PATIENCE_S = 60
 SEEDS = SimConfig(scene="seeds", parts=40, touching_share=0)
@@ -29,7 +30,7 @@ def started():
             return Verdict(source=getattr(part, "source", "sim"), outcome="pass", box=(0, 0, 1, 1))
 
         inspector = SimpleNamespace(inspect_part=passed, inspect_cutout=passed, graded=lambda verdict, _: verdict)
-        source = SimpleNamespace(origin=origin, fps=None, moving=moving, frames=lambda: iter(frames))
+        source = Given(lambda: iter(frames), origin, moving)
         pipelines.append(
             Pipeline(Config(station=StationConfig(workers=1, **settings)), source, inspector, Crew(), Clock())
         )
@@ -100,7 +101,7 @@ def test_a_trigger_gets_no_frame_from_before_it_and_shares_none():
         triggered.trigger(trigger, at_s)
     assert triggered.take(frame, 4.99)[0] == []
     orders = triggered.take(frame, 5.1)[0] + triggered.take(Unreadable("camera", "torn"), 5.3)[0]
-    assert [(order.trigger, order.inspect(inspector).outcome) for order in orders] == [
+    assert [(order.trigger, order.verdict(inspector).outcome) for order in orders] == [
         (1, "pass"),
         (2, "error"),
         (3, "error"),

@@ -15,6 +15,7 @@ from edge.errors import EdgeError
 from edge.messages import BusVerdict, Status, Verdict
 from edge.station.clock import Clock
 from edge.station.station import Station
+from tests.plant import Given
 
 PATIENCE_S = 30
 
@@ -35,7 +36,7 @@ class Line:
         def frames():
             return (SimpleNamespace(source=str(frame)) if isinstance(frame, int) else frame for frame in feed)
 
-        source = SimpleNamespace(origin=origin, fps=None, frames=frames, moving=False)
+        source = Given(frames, origin)
         inspector = SimpleNamespace(
             name="oak", recipe=SimpleNamespace(id="1f"), warm_up=warm_up, inspect_part=inspect_part
         )
