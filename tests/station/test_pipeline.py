@@ -29,7 +29,7 @@ def started():
             inspect()
             return Verdict(source=getattr(part, "source", "sim"), outcome="pass", box=(0, 0, 1, 1))
 
-        inspector = SimpleNamespace(inspect_part=passed, inspect_cutout=passed, graded=lambda verdict, _: verdict)
+        inspector = SimpleNamespace(inspect_part=passed, inspect_views=lambda views, *_: passed(views[0]))
         source = Given(lambda: iter(frames), origin, moving)
         pipelines.append(
             Pipeline(Config(station=StationConfig(workers=1, **settings)), source, inspector, Crew(), Clock())
