@@ -37,8 +37,10 @@ class Lens(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """[n, 2] pixels as a lens without distortion would show them, in units of `radius_px` from its centre."""
         x, y = ((np.asarray(points, np.float64) - self.centre_px) / self.radius_px).T
         (a, b, c), (p, q), r2 = self.radial, self.tangential, x * x + y * y
-        stretch = 1 / (1 + r2 * (a + r2 * (b + r2 * c))) + 2 * (p * y + q * x)
-        return np.stack([x * stretch + q * r2, y * stretch + p * r2], axis=1)
+        stretch = 1 / (1 + r2 * (a + r2 * (b + r2 * c)))
+        x, y, r2 = x * stretch, y * stretch, r2 * stretch * stretch
+        lean = 1 + 2 * (p * y + q * x)
+        return np.stack([x * lean + q * r2, y * lean + p * r2], axis=1)
 
     def to_mm(self, points: Array) -> Array:
         """[n, 2] pixels as mm on the target's plane from the picture's middle, with axes along the picture's."""

@@ -1,0 +1,1 @@
+"""Making a calibration profile, from a camera or from photos."""
