@@ -24,6 +24,7 @@ class System(NamedTuple):
     service_config: Path = access.SERVICE_CONFIG
     firmware: Callable[[], str] = ask_firmware
     ask_station: Callable[[Config], Status | None] = station.ask_station
+    ask_systemd: Callable[[], dict[str, str]] = station.ask_systemd
 
 
 def examine(config_path: str | None, system: System | None = None) -> list[Finding]:
@@ -37,21 +38,19 @@ def examine(config_path: str | None, system: System | None = None) -> list[Findi
         return [_config_fault(error, system), *_check_machine(system, None, None)]
 
     is_service = config_path is not None and os.path.realpath(config_path) == os.path.realpath(system.service_config)
-    if config_path is None:
-        findings = [Finding("config", "ok", "none was given, so the first camera is checked")]
-    elif config.station.source is None and is_service and not config.conveyor.stations:
-        findings = [Finding("config", "fault", "the station has no source", 'write source = "camera" under [station]')]
-    else:
-        findings = [Finding("config", "ok", printable(config_path))]
-
-    status = None
-    try:
-        status = system.ask_station(config)
-        findings += station.check_station(status, is_service)
-        findings += station.check_source(config, status)
-    except EdgeError as error:
-        findings.append(from_message("station", error))
-    findings += [station.check_recipe(config, status), station.check_profile(config)]
+    services = system.ask_systemd() if is_service else {}
+    named = "none was given, so the first camera is checked" if config_path is None else printable(config_path)
+    findings, status = [Finding("config", "ok", named), *station.check_services(services)], None
+    if config.station.source or not config.conveyor.stations:  # else this machine only drives the ejectors
+        if is_service and not config.station.source:
+            findings[0] = Finding("config", "fault", "it names no source", 'write source = "camera" under [station]')
+        try:
+            status = system.ask_station(config)
+            findings.append(station.check_station(status, services.get("edge-station") == "active"))
+            findings += station.check_source(config, status)
+        except EdgeError as error:
+            findings.append(from_message("station", error))
+        findings += [station.check_recipe(config, status), station.check_profile(config)]
 
     closed = [*access.check_devices(config, system.dev_root), *access.check_own_files(config)]
     if is_service:

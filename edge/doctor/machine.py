@@ -32,7 +32,7 @@ def check_memory(proc_root: Path, station_runs: bool, camera_buffers: int) -> It
     else:
         yield Finding("memory", "ok", text)
     if camera_buffers and (cma_mb := megabytes.get("CmaTotal")) and not _is_pi_5(proc_root):
-        if cma_mb < (needed_mb := camera_buffers * _BUFFER_MB + 2 * _BUFFER_MB):  # the raw stream takes some too
+        if cma_mb < (needed_mb := (camera_buffers + 2) * _BUFFER_MB):  # libcamera keeps raw frames of its own
             cure = "write dtoverlay=vc4-kms-v3d,cma-512 in /boot/firmware/config.txt and reboot, or use fewer buffers"
             yield Finding("memory", "warning", f"{cma_mb} MB of camera memory (CMA); 13 MP needs {needed_mb}", cure)
         else:

@@ -1,9 +1,11 @@
 """The running station, its camera, its recipe and its profile."""
 
 import os
+import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import zmq
 
@@ -11,7 +13,7 @@ from edge.bus.connecting import check_admission, connect
 from edge.bus.subscriber import SILENCE_S
 from edge.bus.wire import STATUS_TOPIC, decode, from_this_machine
 from edge.capture.calibrated import open_calibrated
-from edge.capture.camera import is_camera, list_cameras
+from edge.capture.camera import is_camera
 from edge.capture.source import Source, Unreadable
 from edge.config import Config
 from edge.doctor.finding import Finding, from_message
@@ -39,14 +41,29 @@ def ask_station(config: Config, wait_s: float = SILENCE_S) -> Status | None:
     return None
 
 
-def check_station(status: Status | None, is_service: bool) -> Iterator[Finding]:
-    if status:
-        yield Finding("station", "ok", str(status))
-    elif is_service:
-        cure = f"{_RESTART}, and if that fails, read why with: sudo journalctl -eu edge-station"
-        yield Finding("station", "fault", "the service does not answer", cure)
-    else:
-        yield Finding("station", "ok", "none is running")
+def ask_systemd(units: Path = Path("/etc/systemd/system/multi-user.target.wants")) -> dict[str, str]:
+    """The state of each of our units that starts at boot."""
+    if names := sorted(unit.stem for unit in units.glob("edge-*.service")):
+        with suppress(OSError, subprocess.SubprocessError):
+            answer = subprocess.run(["systemctl", "is-active", *names], capture_output=True, text=True, timeout=10)
+            return dict(zip(names, answer.stdout.split(), strict=False))
+    return {}
+
+
+def check_services(states: dict[str, str]) -> Iterator[Finding]:
+    for unit, state in states.items():
+        if state == "active":
+            yield Finding("service", "ok", f"{unit} is running")
+        elif state == "inactive":
+            yield Finding("service", "fault", f"{unit} was stopped", f"run: sudo systemctl start {unit}")
+        else:
+            yield Finding("service", "fault", f"{unit} has not started", f"read why: sudo journalctl -eu {unit}")
+
+
+def check_station(status: Status | None, should_run: bool) -> Finding:
+    if status is None and should_run:
+        return Finding("station", "fault", "it does not answer where the config says", _RESTART)
+    return Finding("station", "ok", str(status or "none is running"))
 
 
 def check_source(config: Config, status: Status | None) -> Iterator[Finding]:
@@ -63,8 +80,6 @@ def check_source(config: Config, status: Status | None) -> Iterator[Finding]:
             yield from_message(check, warning, "warning", "look at the lamps and the lens, then run: edge calibrate")
     else:
         try:
-            if is_camera(name):
-                list_cameras()  # it knows why there is none
             yield _first_frame(check, open_calibrated(name, config))
         except EdgeError as error:
             yield from_message(check, error, cure=_CABLE)
@@ -72,9 +87,9 @@ def check_source(config: Config, status: Status | None) -> Iterator[Finding]:
 
 def _first_frame(check: str, source: Source) -> Finding:
     with closing(source.frames()) as frames:  # type: ignore[type-var]
-        frame = next(frames, Unreadable("the source", "has no frames"))
+        frame = next(frames, Unreadable("", "the source has no frames"))
         if isinstance(frame, Unreadable):
-            return from_message(check, f"{frame.source}: {frame.reason}", cure=_CABLE)
+            return from_message(check, frame.reason, cure=_CABLE)
         return Finding(check, "ok", "{} gives {}x{} pixels".format(frame.source, *frame.size))
 
 
@@ -96,9 +111,9 @@ def check_recipe(config: Config, status: Status | None) -> Finding:
 
 def check_profile(config: Config) -> Finding:
     if (path := config.calibration.profile) is None or not os.path.lexists(path):
-        level = "warning" if is_camera(config.station.source or "camera") else "ok"
-        cure = "stop the station, and run: edge calibrate CONFIG" if level == "warning" else None
-        return Finding("profile", level, "not calibrated", cure)  # type: ignore[arg-type]
+        if not is_camera(config.station.source or "camera"):
+            return Finding("profile", "ok", "none, and the source is no camera")
+        return Finding("profile", "warning", "not calibrated", "stop the station, and run `edge calibrate CONFIG`")
     try:
         profile = read_profile(path)
     except EdgeError as error:
