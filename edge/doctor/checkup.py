@@ -7,8 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from edge.capture.camera import is_camera
 from edge.config import Config, load_config
+from edge.config.calibration import CalibrationConfig
 from edge.doctor import access, machine, station
 from edge.doctor.finding import Finding, from_message
 from edge.doctor.thermal import ask_firmware, read_thermal
@@ -44,13 +47,16 @@ def examine(config_path: str | None, system: System | None = None) -> list[Findi
     if config.station.source or not config.conveyor.stations:  # else this machine only drives the ejectors
         if is_service and not config.station.source:
             findings[0] = Finding("config", "fault", "it names no source", 'write source = "camera" under [station]')
+        usable, profile = config, station.check_profile(config)
+        if profile.level == "fault":  # told once, and the rest is checked without it
+            usable = structs.replace(config, calibration=CalibrationConfig())
         try:
             status = system.ask_station(config)
             findings.append(station.check_station(status, services.get("edge-station") == "active"))
-            findings += station.check_source(config, status)
+            findings += station.check_source(usable, status)
         except EdgeError as error:
             findings.append(from_message("station", error))
-        findings += [station.check_recipe(config, status), station.check_profile(config)]
+        findings += [station.check_recipe(usable, status), profile]
 
     closed = [*access.check_devices(config, system.dev_root), *access.check_own_files(config)]
     if is_service:

@@ -1,6 +1,5 @@
 """The running station, its camera, its recipe and its profile."""
 
-import os
 import subprocess
 import time
 from collections.abc import Iterator
@@ -100,8 +99,7 @@ def check_recipe(config: Config, status: Status | None) -> Finding:
         cure = 'teach one with `edge capture` and `edge train`, and write recipe = "FILE" under [station]'
         return Finding("recipe", "warning", "none is named, so no part passes", cure)
     try:
-        scaled = config.station.source == "sim" or config.calibration.profile is not None
-        load_recipe(path, config, scale_from_source=scaled).warm_up()
+        load_recipe(path, config, scale_from_source=config.station.source == "sim").warm_up()
     except EdgeError as error:
         return from_message("recipe", error, cure="teach it again")
     if status and not status.recipe:
@@ -110,10 +108,11 @@ def check_recipe(config: Config, status: Status | None) -> Finding:
 
 
 def check_profile(config: Config) -> Finding:
-    if (path := config.calibration.profile) is None or not os.path.lexists(path):
+    if (path := config.calibration.profile) is None:
         if not is_camera(config.station.source or "camera"):
             return Finding("profile", "ok", "none, and the source is no camera")
-        return Finding("profile", "warning", "not calibrated", "stop the station, and run `edge calibrate CONFIG`")
+        cure = "name a profile under [calibration], stop the station, and run `edge calibrate CONFIG`"
+        return Finding("profile", "warning", "not calibrated", cure)
     try:
         profile = read_profile(path)
     except EdgeError as error:

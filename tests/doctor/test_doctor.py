@@ -11,6 +11,7 @@ import zmq
 from click.testing import CliRunner
 
 from edge.bus.wire import encode
+from edge.capture.camera import Camera
 from edge.cli import main
 from edge.config import Config, StationConfig
 from edge.config.calibration import CalibrationConfig
@@ -64,7 +65,8 @@ def test_a_healthy_pi_has_no_complaint(pi):
         ({"edge.toml": "[station]\nsorce = 'sim'"}, "config", "fault", "station.source"),
         ({"edge.toml": CONFIG.replace("softwood", "gone.recipe")}, "recipe", "fault", "train"),
         ({"camera.profile": "{"}, "profile", "fault", "edge calibrate"),
-        ({"edge.toml": CONFIG.replace("camera.profile", "none.profile")}, "profile", "warning", "edge calibrate"),
+        ({"edge.toml": CONFIG.replace("camera.profile", "none.profile")}, "profile", "fault", "edge calibrate"),
+        ({"edge.toml": CONFIG.partition("[calibration]")[0]}, "profile", "warning", "edge calibrate"),
     ],
 )
 def test_each_fault_is_named_with_its_cure(pi, files, check, level, cure):
@@ -95,8 +97,6 @@ def test_a_running_station_is_asked_about_its_camera(pi):
 def test_without_a_station_the_camera_is_opened_and_its_real_fault_shown(pi, monkeypatch):
     def broken(name, settings):
         raise EdgeError("picamera2: numpy.dtype size changed; run the installer")
-
-    from edge.capture.camera import Camera
 
     monkeypatch.setattr(station, "open_calibrated", lambda name, config: Camera(name, config.camera, broken))
     (finding,) = pi(said=None)
