@@ -1,10 +1,121 @@
-"""A source whose frames have a calibration profile applied."""
+"""A source whose frames have a calibration profile applied, and are watched for drift."""
 
-from edge.capture.source import Source
+import hashlib
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec import structs
+
+from edge.capture.source import Frame, Source, Unreadable
 from edge.capture.sources import open_source
 from edge.config import Config
+from edge.errors import EdgeError
+from edge.files import printable
+from edge.picture import Picture
+from edge.vision.bare_belt import BareBelt
+from edge.vision.belt_look import Learner, read_look, save_look
+from edge.vision.drift import Drift
+from edge.vision.probe import Lattice, at_patches
+from edge.vision.profile import Profile, read_profile
+from edge.vision.split import belt_region
+
+_EVERY, _EVERY_FILE = 4, 16  # frames for each look; a file has to be decoded for it
+_LEARNING_SIDE, _FENCING_SIDE = 320, 160
+_MOST_REFUSALS = 50  # of surfaces that were taken for the belt, before it warns
+_NO_BELT = "the belt is not in view; uncover the lens and the belt or, for a new belt, calibrate again"
 
 
 def open_calibrated(name: str, config: Config) -> Source:
     """The source for a device's name or a path, under the profile of [calibration] if there is one."""
-    return open_source(name, config)
+    if config.calibration.profile is None:
+        return open_source(name, config)
+    profile = read_profile(config.calibration.profile)
+    given = {key: value for key, value in structs.asdict(config.camera).items() if value is not None}
+    locked = structs.replace(config, camera=structs.replace(profile.camera, **given))
+    return Calibrated(open_source(name, locked), profile, config)
+
+
+class Calibrated(Source):
+    def __init__(self, inner: Source, profile: Profile, config: Config) -> None:
+        assert config.calibration.profile is not None
+        self.origin, self.fps, self.moving = inner.origin, inner.fps, inner.moving
+        self.profile, self.mm_per_pixel = profile, profile.mm_per_pixel or inner.mm_per_pixel
+        self._inner, self._gains, self._settings = inner, profile.gains, config.calibration
+        self._name = printable(config.calibration.profile)
+        self._lattice = Lattice(belt_region(config.belt.region, profile.size))
+        # A video or the simulator must not teach the camera's belt.
+        self._look_path = Path(f"{config.calibration.profile}.{self.origin}-belt.json")
+        digest = hashlib.sha256(msgspec.json.encode((profile, self._lattice.region))).hexdigest()
+        look = read_look(self._look_path, digest) if self._settings.watch_drift else None
+        self._drift, self._learner = Drift(look, self._settings) if look else None, Learner(digest)
+        self._every = _EVERY_FILE if self.origin == "replay" and not self.moving else _EVERY
+        self._count = self._refusals = self._refused_at = 0
+        self._misfit: str | None = None
+        self._unsaved: str | None = None
+
+    @property
+    def readout_ms(self) -> float:  # type: ignore[override]
+        return self._inner.readout_ms
+
+    @property
+    def dropped(self) -> int:  # type: ignore[override]
+        return self._inner.dropped
+
+    @property
+    def warnings(self) -> tuple[str, ...]:  # type: ignore[override]
+        unseen = self._refusals >= _MOST_REFUSALS and self._count < self._refused_at + _MOST_REFUSALS
+        own = (self._misfit, self._unsaved, _NO_BELT if unseen else None)
+        return (*self._inner.warnings, *(self._drift.warnings if self._drift else ()), *filter(None, own))
+
+    def frames(self) -> Iterator[Frame]:
+        frames = self._inner.frames()
+        try:
+            yield from map(self._calibrated, frames)
+        finally:
+            if isinstance(frames, Generator):
+                frames.close()
+
+    def recognises(self, belt: BareBelt) -> bool | None:
+        """Whether what was found in the belt's region of a frame is the belt. None until its look is learnt."""
+        if self._drift is None:
+            return None
+        known = self._drift.recognises(
+            at_patches(belt.colours((96, 96))) / self._lattice.among(self._gains, self.profile.size)
+        )
+        self._refusals, self._refused_at = 0 if known else self._refusals + 1, self._count
+        return known
+
+    def _calibrated(self, frame: Frame) -> Frame:
+        if isinstance(frame, Unreadable) or (self.origin == "replay" and frame.mm_per_pixel):
+            return frame  # a file with its own scale was saved by a station, with its light corrected
+        try:
+            size = frame.size
+        except EdgeError as error:
+            return Unreadable(frame.source, str(error))
+        if size != self.profile.size:
+            # Also of the same shape: a sensor's smaller mode may be binned or cropped, and the frame does not say.
+            self._misfit = "{}: is for pictures of {}x{}, not {}x{}; calibrate again".format(
+                self._name, *self.profile.size, *size
+            )
+            return Unreadable(frame.source, self._misfit)
+        if self._settings.watch_drift and self._count % self._every == 0:
+            with suppress(EdgeError):  # a damaged frame gets its own verdict
+                self._watch(frame)
+        self._count, self._misfit = self._count + 1, None
+        frame.light, frame.mm_per_pixel = self._gains, self.profile.mm_per_pixel or frame.mm_per_pixel
+        frame.doubt = frame.doubt or (self._drift.doubt if self._drift else None)
+        return frame
+
+    def _watch(self, frame: Picture) -> None:
+        probe = self._lattice.probe(frame)
+        if self._drift:
+            self._drift.see(probe, partial(self._lattice.small, frame, _FENCING_SIDE))
+        elif look := self._learner.learn(self._lattice.small(frame, _LEARNING_SIDE), probe):
+            self._drift = Drift(look, self._settings)
+            try:
+                save_look(look, self._look_path)
+            except EdgeError as error:
+                self._unsaved = f"drift will be forgotten at a restart: {error}"

@@ -42,7 +42,7 @@ def inspect_files(
 
 def _on_each_part(inspector: Inspector, photo: Picture) -> list[Verdict]:
     try:
-        cutouts = split_parts(photo)
+        cutouts = split_parts(inspector.calibrated(photo))
     except EdgeError as error:
         return [not_inspected(photo.source, str(error))]
     verdicts = [inspector.inspect_cutout(cutout) for cutout in cutouts]

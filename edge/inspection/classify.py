@@ -1,5 +1,7 @@
 """The task `classify`: one label for the part."""
 
+from typing import NamedTuple
+
 import numpy as np
 from msgspec import Struct
 
@@ -12,6 +14,13 @@ from edge.models.likeness import Likeness
 from edge.picture import Picture
 from edge.vision.overlay import overlay
 from edge.vision.quality import contrast
+
+
+class Impression(NamedTuple):
+    """What a part looks like, whichever classes pass."""
+
+    probabilities: Array
+    fault: str | None
 
 
 class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=True):
@@ -27,6 +36,9 @@ class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=Tr
     samples: Samples
 
     def judge(self, picture: Picture) -> Verdict:
+        return self.decide(picture, self.impression(picture))
+
+    def impression(self, picture: Picture) -> Impression:
         view = self.method.view(*self.method.read(picture))
         vector = self.method.describe(view)[None]
         scores = self.method.classifier.scores(vector)[0]
@@ -35,14 +47,21 @@ class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=Tr
         strangeness = float(self.likenesses[best].strangeness(vector)[0])
         if not np.isfinite(probabilities.sum() + strangeness):
             raise ArithmeticError("its features are not numbers")
+        fault = None
+        if contrast(view.bgr) < self.blank_below:
+            fault = "the picture is blank: check the light and the lens"
+        elif strangeness > 1 or not self.method.classifier.recognises(scores):
+            fault = f"not like anything taught (nearest: {self.classes[best]})"
+        return Impression(probabilities, fault)
+
+    def decide(self, picture: Picture, impression: Impression) -> Verdict:
+        probabilities, best = impression.probabilities, int(impression.probabilities.argmax())
         score = min(1.0, float(probabilities @ [name not in self.passing for name in self.classes]))
         label, confidence = self.classes[best], float(probabilities[best])
 
         outcome: Outcome = "unsure"
-        if contrast(view.bgr) < self.blank_below:
-            reason = "the picture is blank: check the light and the lens"
-        elif strangeness > 1 or not self.method.classifier.recognises(scores):
-            reason = f"not like anything taught (nearest: {label})"
+        if reason := impression.fault:
+            pass
         elif score <= self.threshold and self.passing:
             outcome, reason = "pass", None
         elif label in self.passing:

@@ -12,8 +12,9 @@ from edge.inspection.classify import Classify
 from edge.inspection.locate import Locate
 from edge.inspection.rules import Measured, Rule
 from edge.messages import Verdict, not_inspected
+from edge.vision.gauge import Gauge
 
-NO_SCALE = "but the scale is not known; set mm_per_pixel under [station]"
+NO_SCALE = "but the scale is not known; set mm_per_pixel under [station], or a profile under [calibration]"
 
 
 class Ruling(NamedTuple):
@@ -45,7 +46,9 @@ class Grading:
     def passing_classes(self) -> tuple[str, ...]:
         return tuple(sorted(label for label in self.labels if self.ruling([Measured(label)]).grade != REJECT))
 
-    def graded(self, verdict: Verdict, mm_per_pixel: float | None, runs_down: bool | None = None) -> Verdict:
+    def graded(
+        self, verdict: Verdict, mm_per_pixel: float | None, runs_down: bool | None = None, gauge: Gauge | None = None
+    ) -> Verdict:
         """Unless `runs_down` says which way the part lies, its length is its box's longer side."""
         if verdict.outcome not in ("pass", "reject"):
             return verdict
@@ -58,9 +61,11 @@ class Grading:
         if not verdict.defects:
             return structs.replace(verdict, grade=self._grades[0])
         defects = sorted(verdict.defects, key=lambda defect: -defect.confidence)
-        part = verdict.box or (0, 0, 0, 0)
+        true = structs.replace(verdict, defects=defects)
+        true = gauge.straightened(true) if gauge else true
+        part = true.box or (0, 0, 0, 0)
         runs_down = part[3] > part[2] if runs_down is None else runs_down
-        measured = [Measured.of(defect, part, mm_per_pixel or 0, runs_down) for defect in defects]
+        measured = [Measured.of(defect, part, mm_per_pixel or 0, runs_down) for defect in true.defects]
         grade, reason, culprit = self.ruling(measured)
         score = verdict.score if grade == REJECT else 0.0
         if grade == REJECT and isinstance(self._model, Locate):

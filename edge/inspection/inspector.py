@@ -1,6 +1,6 @@
 """The one maker of verdicts, for every command and for the daemon."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +13,12 @@ from edge.errors import EdgeError, WrongCallError
 from edge.files import printable
 from edge.inspection.classify import Classify
 from edge.inspection.grading import NO_SCALE, Grading
-from edge.inspection.merging import merged, shifted
+from edge.inspection.merging import box_of_all, merged, shifted
 from edge.inspection.recipe import Recipe, read_recipe
 from edge.messages import Box, Verdict, not_inspected
 from edge.picture import Picture
+from edge.vision.gauge import Gauge
+from edge.vision.profile import Profile, read_profile
 from edge.vision.split import Cutout
 
 
@@ -29,10 +31,11 @@ class Inspector:
         name: str = "recipe",
         grading: GradingConfig | None = None,
         mm_per_pixel: float | None = None,
+        profile: Profile | None = None,
     ) -> None:
         """`mm_per_pixel` is for pictures that do not know their own."""
         self.recipe, self.name, self.mm_per_pixel = recipe, name, mm_per_pixel
-        self.rules = grading
+        self.rules, self.profile = grading, profile
         self.grading = Grading(grading, recipe.model) if grading and grading.rules else None
         self._taught = model = recipe.model
         self._framing = None if isinstance(model, Classify) else model.framing
@@ -48,48 +51,48 @@ class Inspector:
             return not_inspected("array", str(error))
         return self.inspect_part(picture)
 
-    def inspect_part(self, part: Picture, graded: bool = True) -> Verdict:
+    def calibrated(self, picture: Picture) -> Picture:
+        """Gives a whole frame the profile's light and scale. One that has a scale was corrected before it was saved."""
+        if (profile := self.profile) and not picture.mm_per_pixel and picture.size == profile.size:
+            picture.light, picture.mm_per_pixel = profile.gains, profile.mm_per_pixel
+        return picture
+
+    def inspect_part(self, part: Picture) -> Verdict:
         """Never raises: a part that cannot be read or judged gets the outcome `error`.
 
-        A picture without a scale is given the station's or, if the rules need one, the recipe's.
+        A picture without a scale is given the profile's, the station's or, if the rules need one, the recipe's.
         """
-        try:
-            part.mm_per_pixel = part.mm_per_pixel or self.mm_per_pixel or self._taught_scale(part)
-            verdict = _doubted(self._judge(part), part.doubt)
-            if graded and self.grading:
-                return self.grading.graded(verdict, part.mm_per_pixel, self.runs_down(part, verdict.box or part.box))
-            return verdict
-        except EdgeError as error:
-            return not_inspected(part.source, str(error))
-        except Exception as error:  # one odd part must not stop the line
-            return not_inspected(
-                part.source, f"{part.source}: could not be inspected ({type(error).__name__}: {error})"
-            )
-        finally:
-            part.release()
+        return _guarded(self._whole, part)
 
-    def inspect_cutout(self, cutout: Cutout, graded: bool = True) -> Verdict:
+    def inspect_cutout(self, cutout: Cutout) -> Verdict:
         """The verdict on one of a picture's parts, in that picture's pixels. A doubtful one is `unsure`."""
-        verdict = self.inspect_part(cutout.picture, graded=False)
-        verdict = _doubted(structs.replace(shifted(verdict, *cutout.origin), box=cutout.box), cutout.doubt)
-        return self.graded(verdict, cutout.picture.mm_per_pixel) if graded else verdict
+        return self.inspect_views([cutout], [(0, 0)], cutout.box, None)
 
     def inspect_views(
         self, views: Sequence[Cutout], shifts: Sequence[tuple[int, int]], box: Box, doubt: str | None
     ) -> Verdict:
-        """One verdict on a part in several frames. A shift leads from its frame's pixels to those of `box`."""
-        seen = [
-            shifted(self.inspect_cutout(view, graded=False), *shift) for view, shift in zip(views, shifts, strict=True)
-        ]
-        verdict = seen[0] if len(seen) == 1 else merged(seen, box, self.recipe.passing)
+        """One verdict on a part in one frame or more. A shift leads from its frame's pixels to those of `box`."""
+        seen = [self._in_its_frame(view) for view in views]
+        first = views[0].picture
+        if gauge := Gauge.of(self.profile, views[0].frame_size, first.mm_per_pixel):
+            seen = list(map(gauge.measured, seen))
         doubt = next((view.picture.doubt for view in views if view.picture.doubt), doubt)
-        return self.graded(_doubted(verdict, doubt), views[0].picture.mm_per_pixel)
+        if len(views) == 1:
+            return self.graded(_doubted(shifted(seen[0], *shifts[0]), doubt), first.mm_per_pixel, gauge)
+        if gauge:  # or one defect would lie at two places in two views
+            seen = list(map(gauge.straightened, seen))
+            shifts = [gauge.straight_shift(shift, views[0].box) for shift in shifts]
+        seen = [shifted(verdict, *shift) for verdict, shift in zip(seen, shifts, strict=True)]
+        box = box_of_all([verdict.box for verdict in seen if verdict.box]) if gauge else box
+        return self.graded(_doubted(merged(seen, box, self.recipe.passing), doubt), first.mm_per_pixel)
 
-    def graded(self, verdict: Verdict, mm_per_pixel: float | None) -> Verdict:
+    def graded(
+        self, verdict: Verdict, mm_per_pixel: float | None, gauge: Gauge | None = None, runs_down: bool | None = None
+    ) -> Verdict:
         """The rules' word on an ungraded verdict whose `box` is the whole part. `unsure` and `error` stay."""
         if self.grading is None:
             return verdict
-        return self.grading.graded(verdict, mm_per_pixel or self.mm_per_pixel)
+        return self.grading.graded(verdict, mm_per_pixel or self.mm_per_pixel, runs_down, gauge)
 
     def runs_down(self, picture: Picture, part: Box) -> bool:
         """Whether the part's length is upright. A section of a board may be shorter than it is wide."""
@@ -100,7 +103,7 @@ class Inspector:
     def require_scale(self) -> None:
         """Refuse rules in mm for pictures that will not know their scale."""
         rule = self.grading.rule_in_mm if self.grading else None
-        if rule and not (self.mm_per_pixel or (self._framing and self._framing.mm_per_pixel)):
+        if rule and not any(each and each.mm_per_pixel for each in (self, self.profile, self._framing)):
             raise WrongCallError(f"grading.rules[{rule.number}] is in mm, {NO_SCALE}")
 
     def warm_up(self) -> None:
@@ -112,20 +115,46 @@ class Inspector:
             if (verdict := plain.inspect(bgr)).outcome == "error":
                 raise EdgeError(f"{self.name}: fails on a test picture ({verdict.reason}); teach it again")
 
+    def _whole(self, part: Picture) -> Verdict:
+        verdict = self._ungraded(self.calibrated(part))
+        gauge = Gauge.of(self.profile, part.size, part.mm_per_pixel)
+        verdict = gauge.measured(verdict) if gauge else verdict
+        return self.graded(verdict, part.mm_per_pixel, gauge, self.runs_down(part, verdict.box or part.box))
+
+    def _in_its_frame(self, cutout: Cutout) -> Verdict:
+        verdict = shifted(_guarded(self._ungraded, cutout.picture), *cutout.origin)
+        return _doubted(structs.replace(verdict, box=cutout.box), cutout.doubt)
+
+    def _ungraded(self, part: Picture) -> Verdict:
+        part.mm_per_pixel = part.mm_per_pixel or self.mm_per_pixel or self._taught_scale(part)
+        return _doubted(self._judge(part), part.doubt)
+
     def _judge(self, part: Picture) -> Verdict:
-        model = self.recipe.model
-        verdict = model.judge(part)
-        # Passing more classes must not lift what was too close to call, which takes a label this weak.
-        may_be_lifted = model is not self._taught and 1 - verdict.confidence > model.threshold
-        if may_be_lifted and (as_taught := self._taught.judge(part)).outcome == "unsure":
-            return as_taught
-        return verdict
+        model, taught = self.recipe.model, self._taught
+        if not (isinstance(model, Classify) and isinstance(taught, Classify)) or model is taught:
+            return model.judge(part)
+        impression = model.impression(part)
+        # Passing more classes must not lift what was too close to call.
+        as_taught = taught.decide(part, impression)
+        may_be_lifted = as_taught.outcome == "unsure" and 1 - as_taught.confidence > model.threshold
+        return as_taught if may_be_lifted else model.decide(part, impression)
 
     def _taught_scale(self, part: Picture) -> float | None:
         framing = self._framing
         if self.grading and self.grading.rule_in_mm and framing and framing.mm_per_pixel:
             return framing.mm_per_pixel / framing.frame(part).shrink
         return None
+
+
+def _guarded(judge: Callable[[Picture], Verdict], part: Picture) -> Verdict:
+    try:
+        return judge(part)
+    except EdgeError as error:
+        return not_inspected(part.source, str(error))
+    except Exception as error:  # one odd part must not stop the line
+        return not_inspected(part.source, f"{part.source}: could not be inspected ({type(error).__name__}: {error})")
+    finally:
+        part.release()
 
 
 def _doubted(verdict: Verdict, doubt: str | None) -> Verdict:
@@ -135,9 +164,11 @@ def _doubted(verdict: Verdict, doubt: str | None) -> Verdict:
 
 
 def load_recipe(path: str | Path, config: Config | None = None, *, scale_from_source: bool = False) -> Inspector:
-    """Open a recipe file for inspection, with the grading rules and the scale of `config`."""
+    """Open a recipe file for inspection, with the grading rules, the scale and the profile of `config`."""
     config = config or Config()
-    inspector = Inspector(read_recipe(path), printable(Path(path).stem), config.grading, config.station.mm_per_pixel)
+    profile = None if config.calibration.profile is None else read_profile(config.calibration.profile)
+    name = printable(Path(path).stem)
+    inspector = Inspector(read_recipe(path), name, config.grading, config.station.mm_per_pixel, profile)
     if not scale_from_source:
         inspector.require_scale()
     return inspector

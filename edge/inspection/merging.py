@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import UNSET, structs
 
 from edge.messages import CLEAR, Box, Defect, Verdict
+from edge.vision.framed import box_around
 
 _CONFIRMED = 0.4  # the mean confidence over the views that showed the spot, of which those that found nothing give 0
 _SEAM = 0.02  # of the board's length; so much may lie outside every view, since boxes are not exact
@@ -50,15 +51,21 @@ def merged(views: Sequence[Verdict], board: Box, passing: Collection[str]) -> Ve
 
 def shifted(verdict: Verdict, right: int, down: int) -> Verdict:
     """In the coordinates of a picture in which the judged one lay at (`right`, `down`)."""
-
-    def moved(box: Box) -> Box:
-        return box[0] + right, box[1] + down, box[2], box[3]
-
     defects = [
-        structs.replace(defect, box=moved(defect.box), outline=[(x + right, y + down) for x, y in defect.outline])
+        structs.replace(
+            defect, box=moved(defect.box, right, down), outline=[(x + right, y + down) for x, y in defect.outline]
+        )
         for defect in verdict.defects
     ]
-    return structs.replace(verdict, box=verdict.box and moved(verdict.box), defects=defects)
+    return structs.replace(verdict, box=verdict.box and moved(verdict.box, right, down), defects=defects)
+
+
+def moved(box: Box, right: int, down: int) -> Box:
+    return box[0] + right, box[1] + down, box[2], box[3]
+
+
+def box_of_all(boxes: Sequence[Box]) -> Box:
+    return box_around(np.array([corner for x, y, w, h in boxes for corner in ((x, y), (x + w, y + h))]))
 
 
 def worst_first(defects: Sequence[Defect], passing: Collection[str]) -> list[Defect]:

@@ -1,16 +1,18 @@
 """What lies on the belt in each frame of a stream, apart from what is fixed in the picture."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
 from edge.arrays import Array
 from edge.config.belt import BeltConfig
 from edge.errors import EdgeError
-from edge.messages import Box
 from edge.picture import Picture
 from edge.vision.bare_belt import BareBelt
 from edge.vision.blobs import SMALL_SIDE, Blob, find_blobs
 from edge.vision.cutout import Scene
+from edge.vision.split import belt_region
 
 _BLACK, _WHITE = 6, 252
 _DIMMED = 0.4  # of the belt's brightness
@@ -22,27 +24,43 @@ _PATIENCE = 10  # changed frames in a row, after which the change is taken for t
 
 
 class Lookout:
-    def __init__(self, config: BeltConfig, frame: Picture) -> None:
+    def __init__(self, config: BeltConfig, frame: Picture, recognises: Callable[[BareBelt], bool | None]) -> None:
+        """`recognises` says whether a surface is the belt, or None if the belt's look is not known."""
+        self._recognises = recognises
         self.size = frame.size
-        self.region = _inside(config.region or frame.box, frame)
+        self.region = belt_region(config.region, frame.size)
         self.shrink = -(-max(self.region[2:]) // SMALL_SIDE)
         self._least_side_px = config.least_part_px and config.least_part_px / self.shrink
         self.unproven = False  # what it takes for belt since a sudden change may be a cloth over the lens
         self._belt: BareBelt | None = None
         self._covered = 0.0
         self._changed_frames = 0
+        self._doubted = False
         self._contrast = self._contrast_before = np.zeros((1, 1), np.float32)
         self._fixed: Array | None = None  # the contrast that fixed things have by themselves
 
     def look(self, frame: Picture) -> tuple[Scene, Array, Array] | None:
-        """The scene, its small picture and its contrast. None for a dark, blown-out or wholly changed frame."""
-        small = frame.read(self.shrink, self.region)
+        """The scene, its small picture and its contrast. None for a frame that shows no belt that it knows."""
+        try:
+            small = frame.read(self.shrink, self.region)
+        except EdgeError:  # a damaged MJPEG frame
+            return None
+        if self._doubted and not frame.doubt:  # what it learnt under the fault is no longer so
+            self._belt = None
+        self._doubted = bool(frame.doubt)
         darkest, brightest = np.quantile(small[::8, ::8].max(axis=2), [0.002, 0.998])
         if brightest < _BLACK or darkest > _WHITE:
             return None
         if self._belt is None or self._changed_frames >= _PATIENCE:
-            self.unproven = self._belt is not None
-            self._belt, self._covered, self._fixed = BareBelt.found_in(small), 1.0, None
+            found = BareBelt.found_in(small)
+            known = None if frame.doubt else self._recognises(found)
+            if known is not False:
+                self.unproven = not known and self._belt is not None
+                self._belt, self._covered, self._fixed = found, 1.0, None
+            elif self._belt is None:
+                return None
+            else:  # it is still the belt that was, once this has gone
+                self._changed_frames = 0
         belt = self._belt
         contrast = belt.contrast(small)
         self._contrast, self._contrast_before = contrast, self._contrast
@@ -69,12 +87,3 @@ class Lookout:
         fixed = _FIXED_LEEWAY * cv2.dilate(where * self._contrast, _SHAKE)
         self._fixed = fixed if self._fixed is None else np.maximum(self._fixed, fixed)
         return True
-
-
-def _inside(region: Box, frame: Picture) -> Box:
-    (x, y, width, height), (most_x, most_y) = region, frame.size
-    if x + width > most_x or y + height > most_y:
-        raise EdgeError(
-            f"belt.region is {list(region)}, but the pictures are {most_x}x{most_y}; give a region within them"
-        )
-    return region

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from edge.capture.calibrated import Calibrated
+from edge.capture.source import Source
 from edge.config.belt import BeltConfig
+from edge.inspection.merging import box_of_all, moved
 from edge.messages import Box, Line, Place
 from edge.picture import Picture
 from edge.station.clearing import Clearing, Fence
@@ -16,6 +19,7 @@ from edge.station.ruler import Ruler
 from edge.station.tracks import MOVED_PX, Track, View
 from edge.station.views import Passage, photograph
 from edge.vision.cutout import CUT_BY_RIM, Cutout, Scene
+from edge.vision.gauge import Gauge
 
 LOST = "lost from sight before all of it was seen"
 _STILL_FRAMES = 3  # for so long, and
@@ -42,13 +46,16 @@ class Seen:
 
 
 class Tracker:
-    def __init__(self, belt: BeltConfig) -> None:
+    def __init__(self, belt: BeltConfig, source: Source | None = None) -> None:
+        """A calibrated `source` lends its lens, and what it knows of the belt's look."""
         self._config = belt
+        self._profile = source.profile if isinstance(source, Calibrated) else None
+        self._recognises = source.recognises if isinstance(source, Calibrated) else lambda _: None
         self._lookout: Lookout | None = None
         self._odometer = Odometer(belt.direction)
         self._tracks: list[Track] = []
         self._clearing: Clearing | None = None
-        self._ruler = Ruler((0, 0), (0, 0), 1, None, 0)
+        self._ruler = Ruler((0, 0), (0, 0, 0, 0), 1, None, 0, None)
         self._bounds: Box = (0, 0, 1, 1)
         self._blinded = False
 
@@ -57,9 +64,12 @@ class Tracker:
         parts = []
         if self._lookout is None or self._lookout.size != frame.size:
             parts, self._blinded = self.flush().parts, self._lookout is not None
-            self._lookout, self._odometer = Lookout(self._config, frame), Odometer(self._config.direction)
-        readout_s = self._config.readout_ms / 1000
-        self._ruler = Ruler(frame.size, self._lookout.region[:2], self._lookout.shrink, frame.mm_per_pixel, readout_s)
+            self._lookout = Lookout(self._config, frame, self._recognises)
+            self._odometer = Odometer(self._config.direction)
+        readout_s, gauge = self._config.readout_ms / 1000, Gauge.of(self._profile, frame.size, frame.mm_per_pixel)
+        self._ruler = Ruler(
+            frame.size, self._lookout.region, self._lookout.shrink, frame.mm_per_pixel, readout_s, gauge
+        )
         if (sight := self._lookout.look(frame)) is None:
             self._blinded = True
             if self._clearing is None and frame.mm_per_pixel:
@@ -87,6 +97,8 @@ class Tracker:
         parts += self._follow(scene, load.shape, at_s, reading)
         if self._lookout.unproven:
             self._lookout.unproven = all(part.doubt for part in parts)
+            self._spoil(at_s)
+        if frame.doubt:
             self._spoil(at_s)
         return Seen(parts, self._clear(at_s))
 
@@ -166,20 +178,16 @@ class Tracker:
 
     def _part(self, track: Track, doubt: str | None) -> Part:
         views = track.shown
-        shifts = [np.rint((views[0].sighting.travel - view.sighting.travel) * self._ruler.shrink) for view in views]
-        boxes = np.array([view.cutout.box for view in views])
-        corners = boxes[:, :2] + np.array(shifts, int)
-        (x, y), (right, bottom) = corners.min(axis=0).tolist(), (corners + boxes[:, 2:]).max(axis=0).tolist()
-        box = (x, y, right - x, bottom - y)
-        place = None
-        if heading := self._odometer.heading:
-            (dx, dy), at_s = shifts[-1].tolist(), views[-1].sighting.at_s
-            place = self._ruler.place(heading, (x - int(dx), y - int(dy), *box[2:]), at_s)
+        travels = [(views[0].sighting.travel - view.sighting.travel) * self._ruler.shrink for view in views]
+        shifts = [(round(dx), round(dy)) for dx, dy in np.array(travels).tolist()]
+        box = box_of_all([moved(view.cutout.box, *shift) for view, shift in zip(views, shifts, strict=True)])
+        heading = self._odometer.heading
+        place = heading and self._ruler.place(heading, views, shifts)
         if track.doubt == LOST:  # so its length is not known either
             self._spoil(track.last.at_s)
         doubt = track.doubt or doubt or views[0].cutout.doubt
         track.done, track.views, track.glimpse = True, [], None
-        return Part([view.cutout for view in views], [(int(dx), int(dy)) for dx, dy in shifts], box, doubt, place)
+        return Part([view.cutout for view in views], shifts, box, doubt, place)
 
     def _spoil(self, at_s: float) -> None:
         if self._clearing:
@@ -191,7 +199,7 @@ class Tracker:
         for heading in [self._odometer.heading] if self._odometer.heading else HEADINGS.values():
             first, last = heading.span(self._bounds)
             upstream.append(self._ruler.line(heading, first + _BERTH * (last - first), at_s))
-            downstream.append(self._ruler.line(heading, last - _BERTH * (last - first), at_s))
+            downstream.append(self._ruler.line(heading, last - _BERTH * (last - first), at_s, min))
         return max(upstream, key=lambda line: line.mm), min(downstream, key=lambda line: line.mm)
 
     def _clear(self, at_s: float) -> tuple[Line, Line] | None:

@@ -23,9 +23,18 @@ _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 class Cutout:
     """A part with a margin of belt. It holds its own pixels, and none of the rest of the picture."""
 
-    def __init__(self, box: Box, origin: tuple[int, int], doubt: str | None, crop: Picture, cover: Array | None):
+    def __init__(
+        self,
+        box: Box,
+        origin: tuple[int, int],
+        doubt: str | None,
+        crop: Picture,
+        cover: Array | None,
+        frame_size: tuple[int, int],
+    ):
         self.box = box  # the part's, in the pixels of the whole picture
         self.origin = origin  # of the crop, in the same pixels
+        self.frame_size = frame_size
         self.doubt = doubt
         self.size = crop.size
         self._crop = crop
@@ -79,7 +88,7 @@ class Scene:
             hidden = (from_others <= from_own) & (from_others <= max(2, _FRINGE * min(width, height)))
             cover = np.dstack([self._belt_colours[window], hidden * np.uint8(255)])
         doubt = CUT_BY_RIM if blob.at_rim else CLUMP if blob.clump else None
-        return Cutout(self.enlarged(blob.box), crop_box[:2], doubt, crop, cover)
+        return Cutout(self.enlarged(blob.box), crop_box[:2], doubt, crop, cover, self.picture.size)
 
     @cached_property
     def _belt_colours(self) -> Array:
