@@ -29,7 +29,7 @@ def _measure(planes: Array) -> Array:
     height, width = len(planes), planes.shape[1] // 3
     cells = np.empty((len(MEASURES), height // CELL, width // CELL), _f)
     light = np.empty((CELL + 4, width + 4), _f)  # a row of cells, with two pixels around it
-    columns = np.empty((9, width), _f)
+    columns, stacked = np.empty((9, width), _f), np.empty(3 * width, _f)
     sums, bends = np.empty(width + 4, _f), np.empty((CELL, width), _f)
     for row in range(height // CELL):
         top = row * CELL
@@ -40,10 +40,10 @@ def _measure(planes: Array) -> Array:
             target[0] = target[1] = target[2]
             target[width + 3] = target[width + 2] = target[width + 1]
         first, second, third, fourth = planes[top], planes[top + 1], planes[top + 2], planes[top + 3]
-        for plane in (1, 2):
-            for x in range(width):
-                at = uint64(3 * x + plane)
-                columns[plane, x] = first[at] + second[at] + third[at] + fourth[at]
+        for i in range(3 * width):
+            stacked[i] = first[i] + second[i] + third[i] + fourth[i]
+        for x in range(width):
+            columns[1, x], columns[2, x] = stacked[uint64(3 * x + 1)], stacked[uint64(3 * x + 2)]
         for x in range(width + 4):
             sums[x] = light[2, x] + light[3, x] + light[4, x] + light[5, x]
         for x in range(width):
@@ -63,29 +63,31 @@ def _measure(planes: Array) -> Array:
             for x in range(width):
                 at = uint64(x + 2)
                 bends[line, x] = min(light[line, at], light[line + 4, at]) - light[line + 2, at]
-        _fold(columns, bends, cells[:, row])
+        _fold(columns, bends, cells, row)
     return cells
 
 
 @kernel
-def _fold(columns: Array, bends: Array, cells: Array) -> None:
-    """From figures for each column of pixels to figures for each cell."""
-    count = cells.shape[1]
+def _fold(columns: Array, bends: Array, cells: Array, row: int) -> None:
+    """From figures for each column of pixels to figures for each cell of a row."""
+    count = cells.shape[2]
     for measure in (0, 1, 2, 4, 5, 7):
-        values = columns[measure]
+        values, means = columns[measure], cells[measure, row]
         for cell in range(count):
-            cells[measure, cell] = _sum_of_four(values, cell) * _f(1 / 16)
+            means[cell] = _sum_of_four(values, cell) * _f(1 / 16)
     darkest, lightest, upright = columns[3], columns[6], columns[8]
+    light, below, above = cells[0, row], cells[3, row], cells[6, row]
+    upright_line, level_line = cells[8, row], cells[9, row]
     for cell in range(count):
         a, b, c, d = uint64(4 * cell), uint64(4 * cell + 1), uint64(4 * cell + 2), uint64(4 * cell + 3)
-        cells[3, cell] = cells[0, cell] - min(min(darkest[a], darkest[b]), min(darkest[c], darkest[d]))
-        cells[6, cell] = max(max(lightest[a], lightest[b]), max(lightest[c], lightest[d])) - cells[0, cell]
-        cells[8, cell] = max(max(upright[a], upright[b]), max(upright[c], upright[d])) * _f(0.25)
-        cells[9, cell] = -np.inf
+        below[cell] = light[cell] - min(min(darkest[a], darkest[b]), min(darkest[c], darkest[d]))
+        above[cell] = max(max(lightest[a], lightest[b]), max(lightest[c], lightest[d])) - light[cell]
+        upright_line[cell] = max(max(upright[a], upright[b]), max(upright[c], upright[d])) * _f(0.25)
+    level_line[:] = -np.inf
     for line in range(CELL):
         values = bends[line]
         for cell in range(count):
-            cells[9, cell] = max(cells[9, cell], _sum_of_four(values, cell) * _f(0.25))
+            level_line[cell] = max(level_line[cell], _sum_of_four(values, cell) * _f(0.25))
 
 
 @kernel

@@ -78,7 +78,7 @@ def _count(
     step: int,
     counts: Array,
 ) -> None:
-    levels = uint16(counts.shape[1])
+    levels = counts.shape[1] & 511  # shows the compiler that products fit 32 bits: NEON multiplies no wider
     base, bins, halo = counts.shape[1] + 1, 1, 0
     for place in places:
         bins, halo = bins * base, max(halo, -(-place // pitch))
@@ -92,7 +92,7 @@ def _count(
             filled = width if 0 <= y < height else 0
             values = gray[y * gray_step :]
             for x in range(filled):
-                row[x] = uint16(values[x] * levels) >> 8
+                row[x] = values[x] * levels >> 8
             if len(mask):
                 inside = mask[y * mask_step :]
                 for x in range(filled):
@@ -110,13 +110,15 @@ def _tally(line: Array, places: Array, base: int, copies: int, step: int, codes:
     first, second = line[places[0] :], line[places[1] :]
     third, fourth = line[places[min(2, size - 1)] :], line[places[size - 1] :]
     # Neighbours mostly share a code. They take turns among the copies, so that no increment waits for the last.
-    turn, radix = uint32(copies - 1), uint16(base)
+    turn, radix = uint32(copies - 1), uint32(base)
     third_weight, fourth_weight = uint16(size > 2), uint16(base * (size > 3))
     low_scale, high_scale = uint32(copies), uint32(copies * base * base)
     for i in range(len(codes)):
-        low = uint32(first[i] + second[i] * radix)
-        high = uint16(third[i] * third_weight + fourth[i] * fourth_weight)
-        codes[i] = low * low_scale + high * high_scale + (uint32(i) & turn)
+        # numba's operators widen to 64 bits, which NEON cannot multiply. numpy's functions keep the width.
+        low = np.add(uint32(first[i]), np.multiply(uint32(second[i]), radix))
+        high = uint32(np.add(np.multiply(third[i], third_weight), np.multiply(fourth[i], fourth_weight)))
+        code = np.add(np.multiply(low, low_scale), np.multiply(high, high_scale))
+        codes[i] = np.add(code, np.bitwise_and(uint32(i), turn))
     if step == 1:
         for i in range(len(codes)):
             histogram[codes[i]] += uint32(1)

@@ -104,9 +104,9 @@ def _find_nearest(chunk: Array, size: int, words: Array, halves: Array, nearest:
             closeness = -half
             for row in range(MOST_ROWS):
                 closeness += weights[row] * chunk[row, i]
-            closer = closeness > best[i]
-            nearest[i] = np.int32(word) if closer else nearest[i]
-            best[i] = closeness if closer else best[i]
+            # Arithmetic, not a branch: NEON has no conditional store.
+            nearest[i] = max(nearest[i], np.int32(word * (closeness > best[i])))
+            best[i] = max(best[i], closeness)
 
 
 @kernel
