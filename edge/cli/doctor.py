@@ -22,9 +22,10 @@ def doctor(config_path: str | None, as_json: bool, compiling: bool) -> None:
     if compiling:
         if as_json or config_path:
             raise WrongCallError("--compile takes no CONFIG and no --json; give it alone")
+        from edge.demo import marked_boards
         from edge.doctor.compiling import compile_kernels
 
-        compile_kernels(lambda step: click.echo(f"Compiling: {step}"))
+        compile_kernels(marked_boards, lambda step: click.echo(f"Compiling: {step}"))
         return
 
     import msgspec

@@ -11,12 +11,12 @@ from edge.capture.sim.belt import SimulatedBelt
 from edge.capture.sim.line import SimulatedLine
 from edge.config import SimConfig
 from edge.config.belt import BeltConfig
-from edge.demo import marked_boards
 from edge.inspection.inspector import Inspector
 from edge.inspection.methods import METHODS
 from edge.learn.anomaly import teach_anomaly
 from edge.learn.dataset import Example
 from edge.learn.locate import teach_locator
+from edge.learn.marked import MarkedSet
 from edge.learn.teach import teach_classifier
 from edge.picture import Picture
 from edge.station.tracked import Tracked
@@ -26,7 +26,7 @@ _PADDING_BYTES = 64
 _TRACKED_FRAMES = 14
 
 
-def compile_kernels(tell: Callable[[str], None]) -> None:
+def compile_kernels(marked_boards: Callable[[SimulatedBelt, range], MarkedSet], tell: Callable[[str], None]) -> None:
     tell("reading frames")
     stills = SimulatedBelt(SimConfig(seed=1, defective_share=0.7))
     bgr = stills.board(0).picture.read()
@@ -55,7 +55,7 @@ def compile_kernels(tell: Callable[[str], None]) -> None:
         work = [tracked.take(line.frame_at(at / 7), at / 7) for at in range(_TRACKED_FRAMES)]
         for orders, _ in (*work, tracked.finish()):
             for order in orders:
-                order.inspect(inspector)
+                order.verdict(inspector)
 
     tell("edge.glcm and edge.kmeans")
     for mask in (None, bgr[..., 1] > 60):
