@@ -71,8 +71,11 @@ def decode(file: Path | Encoded, shrink: float = 1) -> tuple[Array, int]:
     with opened(file) as image:
         width, height = image.size
         drafted = image.draft(None, (math.ceil(width / shrink), math.ceil(height / shrink)))
+        reduced = round(width / drafted[1][2]) if drafted else 1
+        if image.format == "JPEG" and image.mode == "RGB" and image.getexif().get(ExifTags.Base.Orientation, 1) == 1:
+            return _decoded_into_array(image), reduced
         ImageOps.exif_transpose(image, in_place=True)
-        return _bgr(image), round(width / drafted[1][2]) if drafted else 1
+        return _bgr(image), reduced
 
 
 @contextmanager
@@ -106,6 +109,14 @@ def _noted_scale(image: Image.Image) -> float | None:
     if not note or sorted(image.size) != sorted((int(note[2]), int(note[3]))):
         return None
     return scale if 0 < (scale := float(note[1])) < math.inf else None
+
+
+def _decoded_into_array(image: Image.Image) -> Array:
+    """Pillow decodes into our memory. Its own would be copied out twice under the GIL, which doubles the time."""
+    rgbx = np.empty((image.height, image.width, 4), np.uint8)
+    image.im = Image.frombuffer("RGBX", image.size, rgbx, "raw", "RGBX", 0, 1).im
+    image.load()
+    return cv2.cvtColor(rgbx, cv2.COLOR_RGBA2BGR)
 
 
 def _bgr(image: Image.Image) -> Array:

@@ -6,8 +6,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from edge.decoding import encode
 from edge.errors import EdgeError
+from edge.inspection.inspector import Inspector
+from edge.learn.dataset import read_classes
+from edge.learn.teach import teach_classifier
 from edge.picture import Picture
+from tests.frames import camera_frame
+from tests.parts import part
 
 _ROWS, _COLUMNS = np.mgrid[:48, :80]
 RGB = np.dstack([_ROWS * 5, _COLUMNS * 3, 255 - _ROWS - 2 * _COLUMNS]).astype(np.uint8)
@@ -93,3 +99,72 @@ def test_a_region_is_cropped_then_reduced():
 def test_sizes_round_up_as_in_the_mahogany_paper():
     picture = Picture.from_bgr(np.zeros((1968, 4160, 3), np.uint8))
     assert picture.read(picture.shrink_to(832)).shape == (394, 832, 3)
+
+
+@pytest.mark.parametrize("shrink", [1, 2, 4, 8])
+def test_an_mjpeg_frame_is_decoded_as_opencv_does_and_needs_its_buffer_no_more(shrink):
+    buffer = np.frombuffer(encode(BGR, "jpeg"), np.uint8).copy()
+    expected = cv2.imdecode(buffer, getattr(cv2, f"IMREAD_REDUCED_COLOR_{shrink}", cv2.IMREAD_COLOR))
+    picture = Picture.from_jpeg(buffer)
+    buffer[:] = 0
+    assert picture.size == (80, 48)
+    assert difference(picture.read(shrink), expected) < 0.5
+
+
+@pytest.mark.parametrize("kept", [0, 0.01, 0.7, 0.99])
+def test_a_truncated_mjpeg_frame_is_an_error_only_when_it_is_read(kept):
+    data = encode(part("good", 0), "jpeg")
+    picture = Picture.from_jpeg(data[: int(kept * len(data))], "usb:0")
+    assert picture.mm_per_pixel is None
+    with pytest.raises(EdgeError, match=r"usb:0: .*damaged"):
+        picture.read(2)
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg"])
+@pytest.mark.parametrize("scale", [None, 1 / 3, 2, np.float32(0.25), 5e-5])
+def test_a_saved_picture_keeps_its_pixels_and_its_scale(tmp_path, kind, scale):
+    (path := tmp_path / f"crop.{kind}").write_bytes(encode(BGR, kind, scale))
+    picture = Picture.from_file(path)
+    assert picture.mm_per_pixel == scale
+    assert difference(picture.read(), BGR) <= (2 if kind == "jpeg" else 0)
+    assert difference(cv2.imread(str(path)), picture.read()) < 0.5
+    picture.mm_per_pixel = 7
+    assert picture.mm_per_pixel == 7
+
+
+def test_no_scale_is_taken_from_dpi_a_resized_copy_or_a_missing_file(tmp_path):
+    (tmp_path / "crop.jpg").write_bytes(encode(BGR, "jpeg", 0.1))
+    with Image.open(tmp_path / "crop.jpg") as image:
+        image.resize((40, 24)).save(tmp_path / "half.jpg", comment=image.info["comment"])
+    Image.fromarray(RGB).save(tmp_path / "scan.png", dpi=(300, 300))
+    for name in ("half.jpg", "scan.png", "missing.png"):
+        assert Picture.from_file(tmp_path / name).mm_per_pixel is None
+
+
+def test_the_scale_costs_no_further_open(tmp_path):
+    (path := tmp_path / "crop.jpg").write_bytes(encode(BGR, "jpeg", 0.1))
+    picture = Picture.from_file(path)
+    assert picture.size == (80, 48)
+    path.unlink()
+    assert picture.mm_per_pixel == 0.1
+
+
+@pytest.mark.parametrize("full_range", [True, False])
+def test_a_recipe_taught_from_saved_frames_gives_the_same_verdicts_on_the_buffers(tmp_path, full_range):
+    def saved(label, seed):
+        large = cv2.resize(part(label, seed), (900, 900)) if seed == 12 else part(label, seed)  # read reduced
+        live = camera_frame(large, "yuv420", full_range)[0]
+        (path := tmp_path / label / f"{seed}.png").parent.mkdir(exist_ok=True)
+        path.write_bytes(encode(live.read(), "png"))
+        return live, Picture.from_file(path)
+
+    labels = ("good", "spotted", "scratched")
+    for label in labels:
+        for seed in range(12):
+            saved(label, seed)
+    inspector = Inspector(teach_classifier(read_classes(tmp_path)).recipe)
+    for label in labels:
+        for seed in range(12, 18):
+            live, from_file = map(inspector.inspect_part, saved(label, seed))
+            assert (live.outcome, live.label) == (from_file.outcome, from_file.label)
+            assert live.label == label or seed == 12

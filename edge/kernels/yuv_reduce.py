@@ -15,7 +15,9 @@ _CHROMA, _FIRST_PIXEL, _SECOND_PIXEL = uint64(0xFFFF0000FFFF0000), uint64(0xFFFF
 
 
 @kernel
-def reduce_and_convert(flat: Array, stride: int, planes: tuple[int, ...], box: tuple[int, ...], factor: int, to_bgr: Array, out: Array) -> None:
+def reduce_and_convert(
+    flat: Array, stride: int, planes: tuple[int, ...], box: tuple[int, ...], factor: int, to_bgr: Array, out: Array
+) -> None:
     """Average Y, U and V over each block, then convert the averages alone."""
     x, y, width, height = box
     pair, pairs, odd = x // 2, (x + width + 1) // 2 - x // 2, x % 2
