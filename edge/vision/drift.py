@@ -20,6 +20,7 @@ _BLACK = -1.5  # so dark that it has no hue
 _SAME = 0.1
 _RECOGNISED = 0.25
 _CALMING = 0.85  # of a threshold: what has passed it stays past until it is under this
+_EDGE_AND_SHADOW = np.ones((11, 11), np.uint8)
 _ZONES = [np.s_[:, :2], np.s_[:, 2:4], np.s_[:, 4:], np.s_[:1], np.s_[-1:], np.s_[1:-1]]
 _ZONES += [np.s_[rows, columns] for rows in (np.s_[:2], np.s_[2:]) for columns in (np.s_[:3], np.s_[3:])]
 
@@ -69,11 +70,14 @@ class Drift:
         level = offsets.mean(axis=2)
         smooth = probe.roughness < _ROUGHEST * self._roughness * np.exp(level.clip(0, _BRIGHTEST)) + 0.5
         belt = smooth & (level < _BRIGHTEST) & ((np.ptp(offsets, axis=2) < _STRANGEST_HUE) | (level < _BLACK))
+        # A grained load is smooth in a few patches by chance.
+        alike = np.abs(offsets[:, :, None, None] - offsets).max(axis=4) < 2 * _SAME
         away = np.abs(offsets).max(axis=2)
+        belt &= (away < _SAME) | ((alike & smooth).sum(axis=(2, 3)) > (alike & ~smooth).sum(axis=(2, 3)))
         right, odd = belt & (away < _SAME), belt & (away > 2 * _SAME)
         if right.any():
             # Light changes smoothly from place to place, and a plain load has an edge.
-            fenced = odd & ~_joined(small(), right) if odd.sum() > 1 else np.zeros_like(odd)
+            fenced = odd & _bordering(small(), right) if odd.sum() > 1 else np.zeros_like(odd)
             self._plain_load = np.median(offsets[fenced], axis=0) if fenced.any() else None
             belt &= ~fenced
         elif self._plain_load is not None:
@@ -123,8 +127,11 @@ class Drift:
             )
 
 
-def _joined(small: Array, patches: Array) -> Array:
-    """The patches that can be reached from these without crossing an edge."""
+def _bordering(small: Array, patches: Array) -> Array:
+    """The patches on an edge, or just across one from the surface that these lie on."""
     steps = cv2.morphologyEx(logs(small.astype(np.float32) + 8), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    areas = at_patches(cv2.connectedComponents((steps.max(axis=2) < 1.5 * _SAME).view(np.uint8), connectivity=4)[1])
-    return np.isin(areas, areas[patches & (areas > 0)])
+    surfaces = cv2.connectedComponents((steps.max(axis=2) < 1.5 * _SAME).view(np.uint8), connectivity=4)[1]
+    under = at_patches(surfaces)
+    own = np.isin(surfaces, under[patches & (under > 0)])
+    beside = (cv2.dilate(own.view(np.uint8), _EDGE_AND_SHADOW) > 0) & ~own
+    return np.isin(under, surfaces[beside])
