@@ -1,9 +1,11 @@
 import os
+from importlib.metadata import version
 from pathlib import Path
 
 # Checked kernels get a cache of their own, so that they never stand in for the fast ones.
-os.environ["NUMBA_BOUNDSCHECK"] = "1"
-os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parent / "__pycache__" / "numba")
+# NUMBA_BOUNDSCHECK=0 tests the fast ones. numba's cache does not tell one numpy from another.
+if os.environ.setdefault("NUMBA_BOUNDSCHECK", "1") == "1":
+    os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parent / "__pycache__" / f"numba-{version('numpy')}")
 
 import pytest
 from click.testing import CliRunner
