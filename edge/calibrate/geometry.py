@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 
 from edge.arrays import Array
 from edge.calibrate.sighting import Sighting
-from edge.vision.profile import Lens
+from edge.vision.profile import Lens, grid_over
 
 # How far the centre (in radii), the radial terms and the tangential ones are expected from 0. This decides only
 # what the corners leave open, such as the centre of a lens that has no distortion.
@@ -51,6 +51,13 @@ def length_error(lens: Lens, sighting: Sighting, square_mm: tuple[float, float])
     span_mm = min(_SPAN * max(square_mm), 0.8 * true.max())
     checked = (true >= 0.99 * span_mm) & (true <= 1.3 * span_mm)
     return float(np.quantile(np.abs(measured[checked] / true[checked] - 1), 0.98))
+
+
+def distortion(lens: Lens, size: tuple[int, int]) -> float:
+    """The share by which the lens moves the picture's corners outwards: negative for a barrel."""
+    corners = grid_over(size, 2)
+    seen, true = np.hypot(*(corners - lens.centre_px).T) / lens.radius_px, np.hypot(*lens.straightened(corners).T)
+    return float((seen / true).mean() - 1)
 
 
 def _after_laying_on(measured: Array, true: Array) -> Array:

@@ -33,7 +33,7 @@ def check_exposure(line: Line, exposure_us: int | None) -> Check:
         return Check("exposure", taken, cure and f"the exposure is not capped, so moving parts may smear; {cure}")
     cure = f"the exposure smears the smallest defect; set camera.exposure_us to {most_us} or less, and add light"
     finding = f"{taken}; the belt allows {most_us} us"
-    return Check("exposure", finding, cure if exposure_us and exposure_us > most_us else None)
+    return Check("exposure", finding, cure if exposure_us and exposure_us > 1.05 * most_us else None)
 
 
 def check_detail(defect_mm: float, mm_per_pixel: float, edge_width_px: float) -> Check:

@@ -4,13 +4,15 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple, cast
 
-import numpy as np
 from msgspec.structs import replace
 
+from edge.calibrate.faults import PoorCaptureError
+from edge.calibrate.geometry import distortion
 from edge.calibrate.line import Check, Line, check_detail, check_exposure, check_overlap
-from edge.calibrate.survey import MOST_FLICKER, MOST_PICTURES, STEADY_LAMP, Findings, PoorCaptureError, Survey
+from edge.calibrate.survey import MOST_FLICKER, MOST_PICTURES, STEADY_LAMP, Findings, Survey
 from edge.calibrate.tuning import Adjustable, Flicker, Tuner
 from edge.config import Config
+from edge.config.camera import LOCKED_SETTINGS, CameraConfig
 from edge.errors import EdgeError
 from edge.picture import Picture
 
@@ -41,8 +43,7 @@ def from_photos(paths: Sequence[str], job: Job) -> Result:
             blanks.append(path)  # blank paper counts only after the target; anything else is refused again
     for picture in map(Picture.from_file, blanks):
         survey.add(picture.source, picture.read())
-    found = survey.findings()
-    found = found._replace(profile=replace(found.profile, camera=job.config.camera))
+    found = _locked_to(survey.findings(), job.config.camera)
     return Result(found, _checks(found, job, None, None))
 
 
@@ -65,15 +66,19 @@ def from_camera(camera: Adjustable, job: Job, ask: Ask | None) -> Result:
             except PoorCaptureError as error:
                 if not ask:
                     raise
-                request = f"Refused: {error}."
+                request = f"Refused: {error}. Mend that, and try again."
                 continue
             flicker = steadiness
             if not (lacking := survey.lacking()) or not ask:
                 break
             request = f"Lay {lacking[0]} at the {lacking[1]} of the picture, reaching past its edge, at that height."
-    found = survey.findings()
-    found = found._replace(profile=replace(found.profile, camera=camera.locked))
+    found = _locked_to(survey.findings(), camera.locked)
     return Result(found, _checks(found, job, camera.frame_s, flicker))
+
+
+def _locked_to(found: Findings, settings: CameraConfig) -> Findings:
+    locked = CameraConfig(**{name: getattr(settings, name) for name in LOCKED_SETTINGS})
+    return found._replace(profile=replace(found.profile, camera=locked))
 
 
 def _settle(tuner: Tuner) -> Flicker:
@@ -110,14 +115,12 @@ def _checks(found: Findings, job: Job, frame_s: float | None, flicker: Flicker |
         return checks
     scale, width_px = profile.mm_per_pixel, 100 / profile.focus_score
     width, height = (job.config.belt.region or (0, 0, *profile.size))[2:]
-    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * profile.size
-    bend = np.hypot(*(corners - profile.lens.centre_px).T) / np.hypot(*profile.lens.straightened(corners).T)
     if fps := job.config.station.fps:
         frame_s = max(frame_s or 0, 1 / fps)
     checks += [
         Check("focus score", f"{profile.focus_score:.0f}: edges are {width_px:.1f} pixels wide"),
         Check("scale", f"{scale:.4g} mm per pixel; the view is about {width * scale:.0f} x {height * scale:.0f} mm"),
-        Check("distortion", f"{bend.mean() / profile.lens.radius_px - 1:+.1%} in the corners, and is corrected"),
+        Check("distortion", f"{distortion(profile.lens, profile.size):+.1%} in the corners, and is corrected"),
         Check("lengths", f"within {found.length_error:.2%} on the target"),
         check_overlap(line, (width * scale, height * scale), frame_s),
     ]

@@ -46,11 +46,12 @@ def find_markers(grey: Array) -> tuple[Array, Array] | None:
         )
         if ids is None or (ours := ids.ravel() < len(known)).sum() < _LEAST_MARKERS:
             continue
-        places, pixels = known[ids.ravel()[ours]], (np.reshape(corners, (-1, 4, 2))[ours] + 0.5) / scale
+        places, pixels = known[ids.ravel()[ours].astype(int)], (np.reshape(corners, (-1, 4, 2))[ours] + 0.5) / scale
         # A misread marker lies squares away from where the others put it; distortion moves none so far.
         side_px = np.median(np.linalg.norm(pixels[:, 0] - pixels[:, 1], axis=1))
         _, agrees = cv2.findHomography(places.reshape(-1, 2), pixels.reshape(-1, 2), cv2.RANSAC, 2 * side_px)
-        if agrees is not None and (kept := agrees.reshape(-1, 4).all(axis=1)).sum() >= _LEAST_MARKERS:
+        least = max(_LEAST_MARKERS, 0.7 * len(places))
+        if agrees is not None and (kept := agrees.reshape(-1, 4).all(axis=1)).sum() >= least:
             return places[kept].reshape(-1, 2), pixels[kept].reshape(-1, 2)
     return None
 
@@ -61,17 +62,21 @@ def sight(bgr: Array) -> Sighting | None:
     if (markers := find_markers(grey)) is None:
         return None
     places, pixels, square_px = _corners(grey, *markers)
-    if len(places) < 9 or np.ptp(places, axis=0).min() < 2:
-        return None
+    for _ in range(3):  # outwards from what is known, to where markers are cut off, dim or blurred
+        if len(places) < 9 or np.ptp(places, axis=0).min() < 2:
+            return None
+        if len((more := _corners(grey, places, pixels))[0]) <= len(places):
+            break
+        places, pixels, square_px = more
     spots = _predicted(places, pixels, _SQUARES[~_IS_BLACK] + 0.5, _DIAGONALS * _PAPER_OUT).reshape(-1, 2)
     spots = spots[_inside(grey, spots[:, None], 0.02 * square_px + 1)]
     paper = _means(bgr, spots, 0.02 * square_px)
     return Sighting(places, pixels, square_px, spots, paper, *_ink_and_edges(grey, places, pixels, square_px))
 
 
-def _corners(grey: Array, marker_places: Array, marker_pixels: Array) -> tuple[Array, Array, float]:
+def _corners(grey: Array, known_places: Array, known_pixels: Array) -> tuple[Array, Array, float]:
     places = _SQUARES[_SQUARES.min(axis=1) > 0]
-    around = _predicted(marker_places, marker_pixels, places, np.vstack([[0, 0], 0.11 * _DIAGONALS]))
+    around = _predicted(known_places, known_pixels, places, np.vstack([[0, 0], 0.11 * _DIAGONALS]))
     square_px = float(np.nanmedian(np.linalg.norm(around[:, 1] - around[:, 3], axis=1))) / 0.22
     reach_px = max(2, round(0.16 * square_px))  # short of the markers
     inside = _inside(grey, around[:, :1], reach_px + 3)
@@ -95,7 +100,7 @@ def _ink_and_edges(grey: Array, places: Array, pixels: Array, square_px: float) 
     steps = max(6, round(0.4 * square_px))  # about half a pixel each
     across, along = np.meshgrid(np.linspace(0.4, 0.6, steps + 1), np.linspace(-0.1, 0.1, 9))
     right = np.stack([across, along], axis=2).reshape(-1, 2)
-    offsets = np.vstack([[[0, 0], [0.63, 0.37], [0.37, 0.63]], right, right[:, ::-1]])
+    offsets = np.vstack([np.array([[0, 0], [0.63, 0.37], [0.37, 0.63]]), right, right[:, ::-1]])
     black = _SQUARES[_IS_BLACK & (_SQUARES < (COLUMNS - 1, ROWS - 1)).all(axis=1)]
     points = _predicted(places, pixels, black + 0.5, offsets)
     points = points[_inside(grey, points, 2)]

@@ -8,27 +8,23 @@ from msgspec.structs import replace
 from scipy.spatial import KDTree
 
 from edge.arrays import Array
+from edge.calibrate.faults import LEAST_SQUARE_PX, PoorCaptureError, require_exposed, require_readable, spots_of
 from edge.calibrate.flat_field import Paper, blank_paper, cell_centres, fit_field, gains_for, white_from_margins
-from edge.calibrate.geometry import fit_lens, length_error
+from edge.calibrate.geometry import distortion, fit_lens, length_error
 from edge.calibrate.sighting import Sighting, find_markers, sight
 from edge.errors import EdgeError
 from edge.messages import Box
-from edge.vision.profile import Profile, grid_over
+from edge.vision.profile import Lens, Profile, grid_over
 from edge.vision.white import WHITE, Light
 
 MOST_PICTURES = 40
 MOST_FLICKER = 0.03
 STEADY_LAMP = "use a lamp on direct current with no dimmer, and shade the belt from the room's lamps"
-_LEAST_SQUARE_PX = 20
-_LEAST_WHITE = 100
 _MOST_LENGTH_ERROR = 0.0025
 # The furthest that a point of the view may be from a measured one, as a share of the view's diagonal.
-_LENS_REACH, _LIGHT_REACH = 0.13, 0.09
+_LENS_REACH, _LIGHT_REACH = 0.125, 0.11
+_BENT_REACH = 0.0075  # over the distortion: the more a lens bends, the less can be guessed of its corners
 _PLACES = (("top left", "top", "top right"), ("left", "middle", "right"), ("bottom left", "bottom", "bottom right"))
-
-
-class PoorCaptureError(EdgeError):
-    """Another picture may do."""
 
 
 class Findings(NamedTuple):
@@ -47,6 +43,8 @@ class Survey:
         self._sightings: list[Sighting] = []
         self._papers: dict[str, Paper] = {}
         self._margins: Light | None = None
+        self._lens: Lens | None = None
+        self._length_error: float | None = None
 
     def add(self, name: str, bgr: Array) -> None:
         """Take a picture of the target or of blank paper. One that is refused leaves the survey as it was."""
@@ -69,8 +67,11 @@ class Survey:
 
     def lacking(self) -> tuple[str, str] | None:
         """What to lay down next and where in the picture, or None if the view is covered."""
-        if self._square_mm and (where := self._gap([each.pixels for each in self._sightings], _LENS_REACH)):
-            return "the target", where
+        if self._square_mm:
+            bend = abs(distortion(self._lens, self._size)) if self._lens else 0
+            reach = np.clip(_BENT_REACH / max(bend, 0.01), _LENS_REACH / 2, _LENS_REACH)
+            if where := self._gap([each.pixels for each in self._sightings], reach):
+                return "the target", where
         if not self._margins and (where := self._gap([each.pixels for each in self._papers.values()], _LIGHT_REACH)):
             return "a blank white sheet (the target's back will do)", where
         return None
@@ -94,17 +95,18 @@ class Survey:
             )
         light = tuple(tuple(map(tuple, row)) for row in gains_for(white).round(3).tolist())
         found = Findings(Profile(size=self._size, light=light), looked_at, self._shown)
-        return self._with_lens(found, self._square_mm) if self._square_mm else found
+        return self._with_lens(found, self._lens) if self._lens else found
 
     def _add_target(self, name: str, bgr: Array) -> None:
         if sighting := sight(bgr):
-            _check_target(sighting, self._size)
+            require_readable(sighting, self._size)
+            self._lens, self._length_error = self._fitted_lens([*self._sightings, sighting])
             self._sightings.append(sighting)
             # Where blur carries ink into the narrow white, the light has to come from a blank sheet.
             if np.quantile(sighting.edge_widths_px, 0.9) < 0.125 * sighting.square_px:
                 self._papers[name] = Paper(sighting.paper_pixels, sighting.paper)
             return
-        _check_exposure(_spots(bgr), may_clip=0.5)
+        require_exposed(spots_of(bgr), may_clip=0.5)
         if find_markers(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)):
             raise PoorCaptureError(
                 "too few of the target's corners can be made out; focus the lens and show at least 5 squares "
@@ -113,15 +115,15 @@ class Survey:
         if not self._sightings or (paper := blank_paper(bgr)) is None:
             raise PoorCaptureError(
                 "no target was found; lay it face up in the view, and check that the picture is sharp, is not "
-                f"mirrored and gives a square {_LEAST_SQUARE_PX} pixels or more. `edge calibrate --target "
+                f"mirrored and gives a square {LEAST_SQUARE_PX} pixels or more. `edge calibrate --target "
                 "target.pdf` makes one to print, and --white does without"
             )
-        _check_exposure(paper.bgr)
+        require_exposed(paper.bgr)
         self._papers[name] = paper
 
     def _add_white(self, name: str, bgr: Array) -> None:
-        spots = _spots(bgr)
-        _check_exposure(spots)
+        spots = spots_of(bgr)
+        require_exposed(spots)
         # Brightened, since the test for white expects a picture whose corners are lit as well as its middle.
         brighter = cv2.convertScaleAbs(bgr, alpha=WHITE / np.quantile(spots.max(axis=1), 0.98))
         if not Light.of(brighter).is_from_white:
@@ -161,59 +163,25 @@ class Survey:
             )
         return field.white
 
-    def _with_lens(self, found: Findings, square_mm: tuple[float, float]) -> Findings:
-        lens = fit_lens(self._size, self._sightings, square_mm)
-        error = max(length_error(lens, each, square_mm) for each in self._sightings)
+    def _fitted_lens(self, sightings: list[Sighting]) -> tuple[Lens, float]:
+        assert self._square_mm
+        lens = fit_lens(self._size, sightings, self._square_mm)
+        error = max(length_error(lens, each, self._square_mm) for each in sightings)
         if not error <= _MOST_LENGTH_ERROR:
             raise PoorCaptureError(
-                f"lengths on the target are still {error:.1%} off after correction, so the sheet is warped; "
+                f"lengths on the target are still {error:.2%} off after correction, so the sheet is warped; "
                 "stick it to a flat board, lay it at one height every time, and do not move the camera"
             )
+        return lens, error
+
+    def _with_lens(self, found: Findings, lens: Lens) -> Findings:
         width_px = float(np.median(np.concatenate([each.edge_widths_px for each in self._sightings])))
         mm_per_pixel = float(np.sqrt(lens.mm2_per_pixel(np.array([self._size]) / 2)[0]))
         try:
-            profile = replace(found.profile, lens=lens, mm_per_pixel=mm_per_pixel)
-            profile.__post_init__()
+            profile = Profile(size=self._size, light=found.profile.light, lens=lens, mm_per_pixel=mm_per_pixel)
         except ValueError:
             raise PoorCaptureError(
                 "the lens bends the picture's corners too much to correct; use a narrower lens, aimed straight down"
             ) from None
         profile = replace(profile, focus_score=round(100 / max(width_px, 1), 1))
-        return found._replace(profile=profile, length_error=error)
-
-
-def _spots(bgr: Array) -> Array:
-    return cv2.resize(bgr, (160, 120), interpolation=cv2.INTER_NEAREST).reshape(-1, 3)
-
-
-def _check_exposure(paper: Array, may_clip: float = 0.02) -> None:
-    if (level := np.quantile(paper.max(axis=1), 0.98)) < _LEAST_WHITE:
-        raise PoorCaptureError(
-            f"is too dark: its white is {level:.0f} of 255, and {_LEAST_WHITE} is the least; "
-            "lay the sheet in the view, add light or open the aperture"
-        )
-    if (clipped := (paper.max(axis=1) > 252).mean()) > may_clip:
-        raise PoorCaptureError(
-            f"is too bright: {clipped:.0%} of its white is clipped; shorten the exposure or dim the lamp"
-        )
-
-
-def _check_target(sighting: Sighting, size: tuple[int, int]) -> None:
-    if sighting.square_px < _LEAST_SQUARE_PX:
-        raise PoorCaptureError(
-            f"the target is too small: a square is {sighting.square_px:.0f} pixels, and {_LEAST_SQUARE_PX} is the "
-            "least; print it larger and give --measured-mm"
-        )
-    ink = sighting.ink_shares
-    if len(ink) < 3 or np.median(ink) > 0.6 or (ink > np.median(ink) + 0.2).sum() >= 2:
-        _check_exposure(sighting.paper, may_clip=0.5)
-        raise PoorCaptureError(
-            "glare lightens the black squares; print on matt paper with no cover, and tilt or diffuse the lamp"
-        )
-    _check_exposure(sighting.paper)
-    most_px = max(5, np.hypot(*size) / 400)
-    if (width_px := np.quantile(sighting.edge_widths_px, 0.8)) > most_px:
-        raise PoorCaptureError(
-            f"is blurred: edges are {width_px:.1f} pixels wide, and {most_px:.1f} is the most; "
-            "stop the belt, clean the lens and focus it on the target"
-        )
+        return found._replace(profile=profile, length_error=self._length_error)

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from edge.arrays import Array
+from edge.capture.camera.device import BUSY
 from edge.capture.source import Frame
 from edge.config.camera import CameraConfig
 from edge.errors import EdgeError
@@ -42,14 +43,16 @@ class Tuner:
 
     def __init__(self, camera: Adjustable, frames: Iterator[Frame], fixed: CameraConfig, most_us: int | None) -> None:
         self._camera, self._frames, self._fixed, self._most_us = camera, frames, fixed, most_us
+        self._rounded_us: dict[int | None, int | None] = {}  # what the camera made of each exposure asked for
 
     def picture(self) -> Picture:
-        for _ in range(_MOST_OUTAGES):
-            if isinstance(frame := next(self._frames), Picture):
-                return frame
-        raise EdgeError(
-            f"{frame.source}: {frame.reason}. A running station holds the camera: `sudo systemctl stop edge-station`"
-        )
+        outages = 0
+        while not isinstance(frame := next(self._frames), Picture):
+            if BUSY in frame.reason:
+                raise EdgeError(f"{frame.reason}: `sudo systemctl stop edge-station`, or Ctrl+C where `edge run` runs")
+            if (outages := outages + 1) == _MOST_OUTAGES:
+                raise EdgeError(frame.reason)
+        return frame
 
     def tune(self) -> None:
         self._expose()
@@ -75,9 +78,11 @@ class Tuner:
             if 60 < level <= 252:
                 blue, green, red = np.maximum(np.median(spots[peaks >= 0.8 * level], axis=0), 1)
                 wanted = self._balanced(wanted, red_gain=green / red, blue_gain=green / blue)
-            if _alike(wanted, now):
+            if _alike(replace(wanted, exposure_us=self._rounded_us.get(wanted.exposure_us, wanted.exposure_us)), now):
                 return
             self._camera.adjust(wanted)
+            self.picture()
+            self._rounded_us[wanted.exposure_us] = self._camera.locked.exposure_us
 
     def _brightened(self, now: CameraConfig, factor: float) -> CameraConfig:
         """By exposure as far as the belt and the frame rate allow, and by gain beyond that."""
@@ -86,7 +91,8 @@ class Tuner:
         light = now.exposure_us * (now.gain or 1) * factor
         most_us = min(self._most_us or 1e6, 1e6 * self._camera.frame_s or 1e6, 1e6)
         exposure_us = self._fixed.exposure_us or max(1, int(min(light / (self._fixed.gain or 1), most_us)))
-        gain = now.gain and (self._fixed.gain or round(min(max(light / exposure_us, 1), _MOST_GAIN), 3))
+        given_us = self._rounded_us.get(exposure_us) or exposure_us
+        gain = now.gain and (self._fixed.gain or round(min(max(light / given_us, 1), _MOST_GAIN), 3))
         return replace(now, exposure_us=exposure_us, gain=gain)
 
     def _balanced(self, now: CameraConfig, **factors: float) -> CameraConfig:

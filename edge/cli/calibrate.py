@@ -1,5 +1,6 @@
 """`edge calibrate`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,7 +48,8 @@ def calibrate(
     Print the target (--target target.pdf) and lay it flat under the camera, at the height of the parts' top
     face. A running station holds the camera: stop it first with `sudo systemctl stop edge-station`.
 
-    CONFIG is the station's .toml file. With PHOTOs, or folders of them, the camera is not used.
+    CONFIG is the station's .toml file. With no argument, the service's /etc/edge/edge.toml is used if it is there.
+    With PHOTOs, or folders of them, the camera is not used.
     """
     from edge.files import PICTURE_SUFFIXES, printable, write_atomically
 
@@ -63,12 +65,16 @@ def calibrate(
     from edge.calibrate.procedure import from_camera, from_photos
     from edge.capture.sources import is_camera, open_source
     from edge.config import Config, load_config
+    from edge.doctor.access import SERVICE_CONFIG
     from edge.learn.destination import require_writable
 
     configs = [path for path in paths if Path(path).suffix.lower() == ".toml"]
     photos = [photo for path in paths if path not in configs for photo in _photos_at(path)]
     if len(configs) > 1 or (photos and source):
         raise WrongCallError("give one CONFIG at most, and either photos or --source")
+    if not paths and os.access(SERVICE_CONFIG, os.R_OK):
+        configs = [str(SERVICE_CONFIG)]
+        say(f"Using {SERVICE_CONFIG}.")
     config = load_config(configs[0]) if configs else Config()
     source = source or config.station.source or "camera"
     if not photos and not is_camera(source):
