@@ -20,6 +20,7 @@ from edge.learn.marked import MarkedSet
 from edge.learn.teach import teach_classifier
 from edge.picture import Picture
 from edge.station.tracked import Tracked
+from edge.vision.white import white_corrected
 
 _SHRINKS = (1, 1.5, 2, 3, 4, 5, 8, 17)
 _PADDING_BYTES = 64
@@ -36,6 +37,7 @@ def compile_kernels(marked_boards: Callable[[SimulatedBelt, range], MarkedSet], 
                 picture.read(shrink, box)
 
     tell("classify")
+    white_corrected(bgr)  # the methods use it only on a white background
     seeds = SimulatedLine(SimConfig(scene="seeds"))
     examples = [Example(*pair) for pair in seeds.seed_examples(32)]
     sorters = {name: Inspector(teach_classifier(examples, method=method).recipe) for name, method in METHODS.items()}
