@@ -39,9 +39,12 @@ def check(holds, what):
 def main():
     line, stills = SimulatedLine(SimConfig(scene="boards")), []
     Path("frames").mkdir()
+    Path("stills").mkdir()
     for number in range(STILLS):
         stills.append(cv2.resize(line.board(number).picture.read(), SIZE))
-        cv2.imwrite(f"frames/{number}.jpg", stills[-1])
+        cv2.imwrite(f"stills/{number}.png", stills[-1])
+        # The virtual camera passes a JPEG's values on as they are, and calls them limited range.
+        cv2.imwrite(f"frames/{number}.jpg", cv2.convertScaleAbs(stills[-1], alpha=219 / 255, beta=16))
     formats = [{"width": SIZE[0], "height": SIZE[1], "frame_rates": [FPS]}]
     camera = {"supported_formats": formats, "frames": {"path": f"{Path.cwd()}/frames"}, "model": "virtual belt"}
     Path("/usr/share/libcamera/pipeline/virtual/virtual.yaml").write_text(json.dumps({"Virtual0": camera}))
@@ -58,13 +61,13 @@ def main():
             verdicts = [json.loads(each) for each in watcher.communicate(timeout=60)[0].splitlines()]
         finally:
             watcher.kill()
-    files = subprocess.run([EDGE, "inspect", "softwood", "frames", "--json"], stdout=subprocess.PIPE, check=True)
-    expected = {json.loads(each)["label"] for each in files.stdout.splitlines()}
-    labels = {verdict["label"] for verdict in verdicts}
+    files = subprocess.run([EDGE, "inspect", "softwood", "stills", "--json"], stdout=subprocess.PIPE, check=True)
+    expected = {(each["outcome"], each["label"]) for each in map(json.loads, files.stdout.splitlines())}
+    given = {(each["outcome"], each["label"]) for each in verdicts}
     results = [
         check(error < 2, f"a frame read after closing differs from its file by {error:.2f} grey levels"),
         check({verdict["origin"] for verdict in verdicts} == {"live"}, f"{len(verdicts)} live verdicts"),
-        check(labels <= expected, f"labels {sorted(labels)}; from the files, {sorted(expected)}"),
+        check(given <= expected, f"they are {sorted(given)}; from the files, {sorted(expected)}"),
     ]
     return not all(results)
 

@@ -22,9 +22,10 @@ class ThreePlanes:
     Plane = libcamera.FrameBuffer.Plane
 
     def __new__(cls, whole):
-        sixth, planes = whole[0].length // 6, [cls.Plane() for _ in range(3)]
+        sixth, planes = whole[0].length // 6, [whole[0], cls.Plane(), cls.Plane()]
         for plane, (offset, length) in zip(planes, [(0, 4), (4, 1), (5, 1)], strict=True):
-            plane.fd, plane.offset, plane.length = whole[0].fd, offset * sixth, length * sixth
+            plane.offset, plane.length = offset * sixth, length * sixth
+        planes[1].fd = planes[2].fd = planes[0].fd  # the allocator knows a buffer by the first one's descriptor
         return libcamera.FrameBuffer(planes)
 
 
