@@ -1,22 +1,21 @@
 """A coarse grid of gains, multiplied onto a picture in 16-bit fixed point."""
 
 import numpy as np
-from numpy import float32, uint16, uint32, uint64
+from numpy import float32, int16, uint16, uint32, uint64
 
 from edge.arrays import Array
 from edge.errors import EdgeError
 from edge.kernels.inputs import BGR, check_picture, describe, packed
 from edge.kernels.jit import kernel
 
-_ONE = 2**12  # so the greatest gain is 16
-_MOST = 2**16 - 1
+_ONE, _MOST = 2**12, 2**15 - 1  # so the greatest gain is 8
 
 
 def apply_gains(bgr: Array, grid: Array, first: tuple[float, float], step: tuple[float, float]) -> None:
     """Multiply packed, writable `bgr` in place by `grid` [rows, columns, 3], bilinearly and with saturation.
 
     The first pixel lies at `first`, (column, row) in the grid, and each next one `step` further. The grid's slope
-    carries on for one cell past its edge. Gains are kept from 0 to 16.
+    carries on for one cell past its edge. Gains are kept from 0 to 8.
     """
     check_picture("gains", bgr, BGR)
     if not (bgr.flags.c_contiguous and bgr.flags.writeable):
@@ -42,7 +41,7 @@ def _apply(rows: Array, grid: Array, left: float, top: float, across: float, dow
         if cell != at:
             _spread(knots[cell + 1], cells, shares, below)
         at = cell
-        _multiply(rows[y], above, below, uint16(share))
+        _multiply(rows[y], above, below, int16((share + 128) >> 8))
 
 
 @kernel
@@ -59,7 +58,7 @@ def _extended(grid: Array) -> Array:
             for channel in range(3):
                 near = 2 * grid[row, column, channel] - grid[row, inner, channel]
                 far = 2 * grid[inner_row, column, channel] - grid[inner_row, inner, channel]
-                knots[y, x, channel] = min(max((2 * near - far) * _ONE + 1.5, 0), _MOST)  # `_high` rounds down twice
+                knots[y, x, channel] = min(max((2 * near - far) * _ONE + 1.5, 0), _MOST)  # later steps round down twice
     return knots
 
 
@@ -67,7 +66,7 @@ def _extended(grid: Array) -> Array:
 def _between(place: float, knots: int) -> tuple[int, int]:
     """The knot before a place in the grid, and the 16-bit share of the knot after it."""
     fixed = min(max(int((place + 1) * 2**16), 0), (knots - 1) * 2**16 - 1)
-    return fixed >> 16, fixed & _MOST
+    return fixed >> 16, fixed & 0xFFFF
 
 
 @kernel
@@ -81,15 +80,15 @@ def _spread(knots: Array, cells: Array, shares: Array, line: Array) -> None:
 
 
 @kernel
-def _multiply(line: Array, above: Array, below: Array, share: uint16) -> None:
-    rest = uint16(_MOST - share)
+def _multiply(line: Array, above: Array, below: Array, share: int16) -> None:
+    """`share` of `below` is in 256ths."""
     for i in range(len(line)):
-        gain = uint16(_high(above[i], rest) + _high(below[i], share))
-        sixteenths = min(_high(uint16(line[i] << 8), gain), uint16(255 * 16))
-        line[i] = uint16(sixteenths + 8) >> 4
+        gain = int16(above[i] + _times(int16(below[i] - above[i]), share))
+        sixteenths = uint16(_times(gain, int16(line[i])) + 8)
+        line[i] = min(uint16(sixteenths >> 4), uint16(255))
 
 
 @kernel
-def _high(a: uint16, b: uint16) -> uint16:
-    """The upper half of a product, which has vector instructions."""
-    return uint16(uint32(uint32(a) * uint32(b)) >> 16)
+def _times(value: int16, byte: int16) -> int16:
+    """value * byte / 256, rounded down. Done in halves, it stays in 16-bit lanes, which is twice as fast."""
+    return int16(int16(value >> 8) * byte + (uint16((value & 255) * byte) >> 8))

@@ -28,7 +28,7 @@ def test_light_is_interpolated_at_each_pixel_centre(layout, shrink, box):
     assert np.abs(picture.read(shrink, box) - expected)[inside].max(initial=0) < 0.7
 
 
-@pytest.mark.parametrize(("gain", "expected"), [(1, BGR), (-1, 0), (1000, np.minimum(BGR * 16.0, 255))])
+@pytest.mark.parametrize(("gain", "expected"), [(1, BGR), (-1, 0), (1000, np.minimum(BGR * 8.0, 255))])
 def test_an_even_gain_is_exact_and_leaves_the_source_alone(gain, expected):
     picture = Picture.from_bgr(source := BGR.copy())
     picture.light = np.full((1, 1, 3), gain, np.float32)
