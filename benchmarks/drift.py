@@ -92,7 +92,7 @@ def noisy(clean: Iterable[Array], shape: tuple[int, ...]) -> Iterator[Array]:
 def trial(name: str, taught: list[Array], others: Iterable[list[Array]]) -> None:
     shape, size = taught[0].shape, (taught[0].shape[1], taught[0].shape[0])
     with tempfile.TemporaryDirectory() as folder:
-        calm = states(noisy(taught * 2, shape), size, folder)
+        calm = states(noisy(islice(cycle(taught), max(300, len(taught))), shape), size, folder)
         if not any(Path(folder).iterdir()):
             print(f"{name}: the belt was not learnt")
             return

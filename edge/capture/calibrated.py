@@ -25,6 +25,7 @@ from edge.vision.split import belt_region
 _EVERY, _EVERY_FILE = 4, 16  # frames for each look; a file has to be decoded for it
 _LEARNING_SIDE, _FENCING_SIDE = 320, 160
 _MOST_REFUSALS = 50  # of surfaces that were taken for the belt, before it warns
+_UNWATCHED = "drift is not watched: too little bare belt is in view; set region under [belt] to the belt alone"
 _NO_BELT = "the belt is not in view; uncover the lens and the belt or, for a new belt, calibrate again"
 
 
@@ -68,7 +69,8 @@ class Calibrated(Source):
     def warnings(self) -> tuple[str, ...]:  # type: ignore[override]
         unseen = self._refusals >= _MOST_REFUSALS and self._count < self._refused_at + _MOST_REFUSALS
         own = (self._misfit, self._unsaved, _NO_BELT if unseen else None)
-        return (*self._inner.warnings, *(self._drift.warnings if self._drift else ()), *filter(None, own))
+        drift = self._drift.warnings if self._drift else (_UNWATCHED,) if self._learner.is_stuck else ()
+        return (*self._inner.warnings, *drift, *filter(None, own))
 
     def frames(self) -> Iterator[Frame]:
         frames = self._inner.frames()

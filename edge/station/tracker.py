@@ -8,6 +8,7 @@ import numpy as np
 from edge.capture.calibrated import Calibrated
 from edge.capture.source import Source
 from edge.config.belt import BeltConfig
+from edge.errors import EdgeError
 from edge.inspection.merging import box_of_all, moved
 from edge.messages import Box, Line, Place
 from edge.picture import Picture
@@ -61,8 +62,12 @@ class Tracker:
 
     def feed(self, frame: Picture, at_s: float) -> Seen:
         """The parts that are complete with this frame, and the belt that is clear."""
+        try:
+            size = frame.size
+        except EdgeError:  # an MJPEG frame without its header is one that never came
+            return Seen()
         parts = []
-        if self._lookout is None or self._lookout.size != frame.size:
+        if self._lookout is None or self._lookout.size != size:
             parts, self._blinded = self.flush().parts, self._lookout is not None
             self._lookout = Lookout(self._config, frame, self._recognises)
             self._odometer = Odometer(self._config.direction)

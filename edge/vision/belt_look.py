@@ -86,6 +86,10 @@ class Learner:
         self._lessons: deque[_Lesson] = deque(maxlen=_MOST_LOOKS)
         self._before: tuple[Array, Probe] | None = None
 
+    @property
+    def is_stuck(self) -> bool:
+        return len(self._lessons) == _MOST_LOOKS
+
     def learn(self, small: Array, probe: Probe) -> BeltLook | None:
         """The look, once enough has been seen."""
         before, self._before = self._before, (small, probe)

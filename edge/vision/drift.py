@@ -20,6 +20,7 @@ _BLACK = -1.5  # so dark that it has no hue
 _SAME = 0.1
 _RECOGNISED = 0.25
 _CALMING = 0.85  # of a threshold: what has passed it stays past until it is under this
+_HOW_MUCH = {1: "somewhat", 2: "much"}
 _EDGE_AND_SHADOW = np.ones((11, 11), np.uint8)
 _ZONES = [np.s_[:, :2], np.s_[:, 2:4], np.s_[:, 4:], np.s_[:1], np.s_[-1:], np.s_[1:-1]]
 _ZONES += [np.s_[rows, columns] for rows in (np.s_[:2], np.s_[2:]) for columns in (np.s_[:3], np.s_[3:])]
@@ -27,7 +28,7 @@ _ZONES += [np.s_[rows, columns] for rows in (np.s_[:2], np.s_[2:]) for columns i
 
 class Finding(NamedTuple):
     share: float  # of its limit
-    words: str
+    words: str  # with a place for how much. No figure, or a log would get a line for every look
 
 
 class Drift:
@@ -37,6 +38,8 @@ class Drift:
         self._limits = limits
         patches = np.array([patch or (np.nan,) * 4 for patch in look.patches]).reshape(ROWS, COLUMNS, 4)
         self._logs, self._roughness = logs(patches[..., :3]), patches[..., 3]
+        colour = np.nanmedian(patches[..., :3], axis=(0, 1)) + 1
+        self._strengths = colour / colour.max()  # a green belt says little about the light's red
         grey = patches[..., :3].mean(axis=2)
         self._grey = np.nan_to_num(grey, nan=np.nanmedian(grey)).astype(np.float32)
         self._widths = look.edge_widths
@@ -58,8 +61,10 @@ class Drift:
         for kind, (share, _) in self._findings.items():
             was = self._grades.get(kind, 0)
             self._grades[kind] = sum(share > grade / 2 * (_CALMING if was >= grade else 1) for grade in (1, 2))
-        self.warnings = tuple(self._findings[kind].words for kind, grade in self._grades.items() if grade)
-        self.doubt = next((self._findings[kind].words for kind, grade in self._grades.items() if grade == 2), None)
+        told = {
+            self._findings[kind].words.format(_HOW_MUCH[grade]): grade for kind, grade in self._grades.items() if grade
+        }
+        self.warnings, self.doubt = tuple(told), next((words for words, grade in told.items() if grade == 2), None)
 
     def recognises(self, colours: Array) -> bool:
         """Whether BGR [ROWS, COLUMNS, 3], before any light correction, is this belt in the present light."""
@@ -100,14 +105,15 @@ class Drift:
         change = 100 * math.expm1(whole if even else worst)
         self._findings["light"] = Finding(
             abs(change) / self._limits.light_limit_percent,
-            f"{'the' if even else 'part of the'} picture is {abs(change):.0f}% "
+            f"{'the' if even else 'part of the'} picture is {{}} "
             f"{'darker' if change < 0 else 'brighter'} than after calibration; "
             "check the lamps, and clean the lens and the belt",
         )
-        shift = 100 * math.expm1(np.ptp(self._offset)) if whole > _BLACK else 0
+        cast = (self._offset - np.average(self._offset, weights=self._strengths)) * self._strengths
+        shift = 100 * math.expm1(np.ptp(cast)) if whole > _BLACK else 0
         self._findings["colour"] = Finding(
             shift / self._limits.colour_limit_percent,
-            f"the light's colour is {shift:.0f}% off since calibration; check the lamps, and keep daylight out",
+            "the light's colour has shifted {} since calibration; check the lamps, and keep daylight out",
         )
 
     def _judge_focus(self, widths: Array) -> None:
@@ -123,7 +129,7 @@ class Drift:
             growth = 100 * (min(growths) - 1)
             self._findings["focus"] = Finding(
                 growth / self._limits.blur_limit_percent,
-                f"edges are {growth:.0f}% wider than after calibration; clean the lens, and check the focus",
+                "edges are {} softer than after calibration; clean the lens, and check the focus",
             )
 
 

@@ -249,3 +249,15 @@ def test_a_rolling_shutter_is_allowed_for():
     places = [part.place for n in range(12) for part in tracker.feed(line.frame_at(n / 14), n / 14).parts]
     leads = sorted(line.travel_mm(place.at_s) - place.lead_mm for place in places)
     assert leads == pytest.approx(sorted(seed.lead_mm for seed in line.parts(0, 10_000)), abs=3)
+
+
+@pytest.mark.parametrize("kept", [10, 900])
+def test_a_damaged_mjpeg_frame_clears_nothing_and_stops_nothing(kept):
+    tracker, whole = Tracker(BeltConfig(direction="right")), cv2.imencode(".jpg", with_seeds()[:, 300:620])[1].tobytes()
+    frames = [Picture.from_jpeg(data) for data in (whole, whole[:kept], whole)]
+    for frame in frames:
+        frame.mm_per_pixel = 1.0
+    _, damaged, after = (tracker.feed(frame, number / 10) for number, frame in enumerate(frames))
+    assert not damaged.parts
+    assert damaged.cleared is None or damaged.cleared[0] == damaged.cleared[1]
+    assert after.cleared

@@ -28,7 +28,8 @@ def tracked(pixels, folder):
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
-    assert set(run(filmed(seeds(), 80), folder := tmp_path_factory.mktemp("first"))) == {((), None)}
+    folder = tmp_path_factory.mktemp("first")
+    assert set(run(filmed(seeds(), 80), folder)) == {((), None)}
     return folder
 
 
@@ -41,10 +42,10 @@ def learnt(first_run, tmp_path):
 @pytest.mark.parametrize(
     ("change", "words", "doubted"),
     [
-        (lit(0.82), "the picture is 1", False),
-        (lit(0.6), "% darker", True),
-        (lit(0.02), "% darker", True),
-        (lit(1.5), "% brighter", True),
+        (lit(0.82), "the picture is somewhat darker", False),
+        (lit(0.6), "much darker", True),
+        (lit(0.02), "much darker", True),
+        (lit(1.5), "much brighter", True),
         (lit((0.89, 1, 1)), "colour", False),
         (lit((0.7, 1, 1.1)), "colour", True),
         (lit(np.linspace(1, 0.4, HEIGHT)[:, None, None]), "part of the picture", True),
@@ -106,6 +107,11 @@ def test_a_damaged_look_is_refused_rather_than_learnt_again(learnt, content):
     (learnt / LOOK).write_bytes(content)
     with pytest.raises(EdgeError, match="delete it while the light"):
         calibrated([], learnt)
+
+
+def test_a_belt_too_hidden_to_learn_is_a_warning(tmp_path):
+    states = run(filmed(board(slice(20, 220), grain=20), 420), tmp_path)
+    assert "drift is not watched" in states[-1][0][0]
 
 
 def test_a_look_that_cannot_be_stored_is_a_warning(tmp_path):
