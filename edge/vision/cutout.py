@@ -73,7 +73,7 @@ class Scene:
         left, top = max(x - margin, 0), max(y - margin, 0)
         right, bottom = min(x + width + margin, columns), min(y + height + margin, rows)
         crop_box = self.enlarged((left, top, right - left, bottom - top))
-        pixels = np.require(self.picture.read(1, crop_box), requirements="OW")  # copied only if it is a view
+        pixels = np.require(self.picture.read(1, crop_box), requirements=("O", "W"))  # copied only if it is a view
         crop = Picture(self.picture.source, pixels, self.picture.mm_per_pixel)
         crop.captured_s, crop.doubt = self.picture.captured_s, self.picture.doubt
 
