@@ -1,5 +1,6 @@
 """The station's background threads."""
 
+import ctypes
 import socket
 import sys
 from collections.abc import Callable
@@ -8,11 +9,15 @@ from threading import Event, Thread
 
 import cv2
 
+_M_ARENA_MAX = -8
+
 
 def share_the_cores() -> None:
     """Set up the process for a station."""
     cv2.setNumThreads(1)  # the workers fill the cores already
     sys.setswitchinterval(0.0005)  # or a worker that is busy in Python holds a finished verdict back for 5 ms
+    with suppress(AttributeError):  # only glibc has it; there each thread's own heap keeps the crops that it once held
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 class Crew:
