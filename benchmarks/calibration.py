@@ -55,6 +55,7 @@ def main(draws=60):
     results = {name: measured(*case) for name, case in CASES.items()}
     kept = np.array([result for seed in range(int(draws)) if (result := drawn(seed))])
     results[f"worst of the {len(kept)} in {draws} random set-ups that one placement covered"] = kept.max(axis=0)
+    print(f"{(kept[:, 0] <= 0.005).sum()} of those {len(kept)} are within 0.5%; median {np.median(kept[:, 0]):.2%}")
     print_table(
         ["picture", "length", "white", "CPU s"],
         [

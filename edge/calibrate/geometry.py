@@ -16,6 +16,7 @@ from edge.vision.profile import Lens, grid_over
 # what the corners leave open, such as the centre of a lens that has no distortion.
 _USUAL = np.array([0.03, 0.03, 1.0, 0.1, 0.02, 0.005, 0.005])
 _CORNER_NOISE_PX = 0.1
+_ALIKE = 4  # the root of the number of corners that err together
 _SPAN = 4  # squares: the lengths that are checked
 
 
@@ -32,13 +33,17 @@ def fit_lens(size: tuple[int, int], sightings: Sequence[Sighting], square_mm: tu
         plane = _rows(np.append(numbers[7:], 1).reshape(3, 3))
         return Lens(centre_px=centre, radius_px=radius_px, radial=(a, b, c), tangential=(p, q), plane=plane)
 
-    def misses(numbers: Array) -> Array:
+    def misses(numbers: Array, noise_px: float) -> Array:
         first, *others = np.split(lens_of(numbers).to_mm(pixels), ends)
         apart = [first - places[0], *map(_after_laying_on, others, places[1:])]
-        return np.append(np.vstack(apart).ravel() * px_per_mm, numbers[:7] / _USUAL * _CORNER_NOISE_PX)
+        return np.append(np.vstack(apart).ravel() * px_per_mm, numbers[:7] / _USUAL * noise_px)
 
     plane = cv2.findHomography((sightings[0].pixels - middle) / radius_px, places[0])[0]
-    numbers = least_squares(misses, np.append(np.zeros(7), plane.ravel()[:8]), x_scale="jac", max_nfev=60).x
+    numbers, noise_px = np.append(np.zeros(7), plane.ravel()[:8]), _CORNER_NOISE_PX
+    for _ in range(2):
+        fit = least_squares(misses, numbers, x_scale="jac", max_nfev=40, args=(noise_px,))
+        # A wavy sheet moves whole groups of corners, which then count for little: or it would pass for an odd lens.
+        numbers, noise_px = fit.x, max(_CORNER_NOISE_PX, _ALIKE * float(np.std(fit.fun[:-7])))
     return _upright(lens_of(numbers), middle)
 
 

@@ -49,9 +49,11 @@ def find_markers(grey: Array) -> tuple[Array, Array] | None:
         places, pixels = known[ids.ravel()[ours].astype(int)], (np.reshape(corners, (-1, 4, 2))[ours] + 0.5) / scale
         # A misread marker lies squares away from where the others put it; distortion moves none so far.
         side_px = np.median(np.linalg.norm(pixels[:, 0] - pixels[:, 1], axis=1))
-        _, agrees = cv2.findHomography(places.reshape(-1, 2), pixels.reshape(-1, 2), cv2.RANSAC, 2 * side_px)
+        plane, agrees = cv2.findHomography(places.reshape(-1, 2), pixels.reshape(-1, 2), cv2.RANSAC, 2 * side_px)
+        if plane is None or np.linalg.det(plane) * (plane[2] @ (*places[0, 0], 1)) <= 0:
+            continue  # mirrored: the markers that are symmetric can still be read
         least = max(_LEAST_MARKERS, 0.7 * len(places))
-        if agrees is not None and (kept := agrees.reshape(-1, 4).all(axis=1)).sum() >= least:
+        if (kept := agrees.reshape(-1, 4).all(axis=1)).sum() >= least:
             return places[kept].reshape(-1, 2), pixels[kept].reshape(-1, 2)
     return None
 

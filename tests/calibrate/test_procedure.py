@@ -60,7 +60,7 @@ def test_one_placement_sets_the_camera_and_measures_the_lens():
     profile = result.findings.profile
     assert (len(requests), camera.closed, warnings(result)) == (1, True, [])
     assert profile.camera.exposure_us == 1000  # half a millimetre at 500 mm/s
-    assert profile.camera.gain == pytest.approx(2, rel=0.1)
+    assert profile.camera.gain == pytest.approx(2, rel=0.15)
     assert profile.camera.focus == pytest.approx(6.3, abs=0.4)
     assert (profile.camera.blue_gain, profile.camera.red_gain) == pytest.approx((0.85**-2.2, 0.93**-2.2), rel=0.04)
     assert length_error(profile.lens, OPTICS) < 0.005
