@@ -16,6 +16,7 @@ CASES = {
     "4160x3120": (USUAL.but(size=(4160, 3120), blur_px=2), [{}]),
     "1024x768": (USUAL, [{}]),
     "640x480": (USUAL.but(size=(640, 480)), [{}]),
+    "4160x3120, a wavy lens": (USUAL.but(size=(4160, 3120), blur_px=2, distortion=(0.02, -0.15, 0, 0, 0.2)), [{}]),
     "1600x1200, a view of 450 mm, four placements": (USUAL.but(size=(1600, 1200), view_mm=450), CORNERS),
     **{f"1024x768, a bulge of {mm} mm": (USUAL, [{"bulge_mm": mm}]) for mm in (0.5, 1, 2)},
 }
@@ -49,7 +50,7 @@ def drawn(seed):
     return measured(optics, [{"at_mm": random.uniform(-6, 6, 2), "turn_deg": random.uniform(-4, 4)}])
 
 
-def main(draws=60):
+def main(draws=120):
     use_one_core()
     print(machine())
     results = {name: measured(*case) for name, case in CASES.items()}

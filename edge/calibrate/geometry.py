@@ -33,17 +33,19 @@ def fit_lens(size: tuple[int, int], sightings: Sequence[Sighting], square_mm: tu
         plane = _rows(np.append(numbers[7:], 1).reshape(3, 3))
         return Lens(centre_px=centre, radius_px=radius_px, radial=(a, b, c), tangential=(p, q), plane=plane)
 
-    def misses(numbers: Array, noise_px: float) -> Array:
+    def misses(numbers: Array, stiffness: Array) -> Array:
         first, *others = np.split(lens_of(numbers).to_mm(pixels), ends)
         apart = [first - places[0], *map(_after_laying_on, others, places[1:])]
-        return np.append(np.vstack(apart).ravel() * px_per_mm, numbers[:7] / _USUAL * noise_px)
+        return np.append(np.vstack(apart).ravel() * px_per_mm, numbers[:7] * stiffness)
 
     plane = cv2.findHomography((sightings[0].pixels - middle) / radius_px, places[0])[0]
-    numbers, noise_px = np.append(np.zeros(7), plane.ravel()[:8]), _CORNER_NOISE_PX
-    for _ in range(2):
-        fit = least_squares(misses, numbers, x_scale="jac", max_nfev=40, args=(noise_px,))
-        # A wavy sheet moves whole groups of corners, which then count for little: or it would pass for an odd lens.
-        numbers, noise_px = fit.x, max(_CORNER_NOISE_PX, _ALIKE * float(np.std(fit.fun[:-7])))
+    start = np.append(np.zeros(7), plane.ravel()[:8])
+    first = least_squares(misses, start, x_scale="jac", max_nfev=40, args=(_CORNER_NOISE_PX / _USUAL,))
+    # A wavy sheet moves whole groups of corners, which then count for little: or it would pass for an odd lens.
+    noise_px = max(_CORNER_NOISE_PX, _ALIKE * float(np.std(first.fun[:-7])))
+    usual = _USUAL.copy()
+    usual[3:5] *= min(1, 0.15 + 15 * abs(first.x[2]))  # a lens that hardly bends has small higher terms too
+    numbers = least_squares(misses, first.x, x_scale="jac", max_nfev=40, args=(noise_px / usual,)).x
     return _upright(lens_of(numbers), middle)
 
 
