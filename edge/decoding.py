@@ -41,7 +41,7 @@ class Encoded(NamedTuple):
 
 class Header(NamedTuple):
     size: tuple[int, int]  # width and height after EXIF rotation
-    mm_per_pixel: float | None
+    mm_per_pixel: float | None  # 0 in a file of ours that does not know it
 
 
 def read_header(file: Path | Encoded) -> Header:
@@ -55,9 +55,7 @@ def encode(bgr: Array, kind: Literal["png", "jpeg"], mm_per_pixel: float | None 
     """A file's bytes, with the scale in a comment that `read_header` gives back."""
     options = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY] if kind == "jpeg" else []
     data = cv2.imencode(f".{kind}", bgr, options)[1].data
-    if not mm_per_pixel:
-        return bytes(data)
-    note = _SCALE_NOTE.format(float(mm_per_pixel), bgr.shape[1], bgr.shape[0]).encode()
+    note = _SCALE_NOTE.format(float(mm_per_pixel or 0), bgr.shape[1], bgr.shape[0]).encode()
     if kind == "jpeg":
         at, segment = 4 + int.from_bytes(data[4:6]), b"\xff\xfe" + (len(note) + 2).to_bytes(2) + note  # after JFIF
     else:
@@ -108,7 +106,7 @@ def _noted_scale(image: Image.Image) -> float | None:
     note = _SCALE_PATTERN.fullmatch(comment.decode("latin-1") if isinstance(comment, bytes) else str(comment))
     if not note or sorted(image.size) != sorted((int(note[2]), int(note[3]))):
         return None
-    return scale if 0 < (scale := float(note[1])) < math.inf else None
+    return scale if (scale := float(note[1])) < math.inf else None
 
 
 def _decoded_into_array(image: Image.Image) -> Array:

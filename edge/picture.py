@@ -81,13 +81,18 @@ class Picture:
     def mm_per_pixel(self) -> float | None:
         """The scale that was set, or else the one that `edge.decoding.encode` noted in the file."""
         try:
-            return self._mm_per_pixel or self._read_header().mm_per_pixel
+            return self._mm_per_pixel or self._read_header().mm_per_pixel or None
         except EdgeError:  # it is raised again when the picture is read
             return None
 
     @mm_per_pixel.setter
     def mm_per_pixel(self, mm_per_pixel: float | None) -> None:
         self._mm_per_pixel = mm_per_pixel
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether it has its scale, or was saved by a station: then a profile has had its say on it."""
+        return bool(self.mm_per_pixel) or (self._header is not None and self._header.mm_per_pixel is not None)
 
     @property
     def box(self) -> Box:

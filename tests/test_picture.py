@@ -168,3 +168,11 @@ def test_a_recipe_taught_from_saved_frames_gives_the_same_verdicts_on_the_buffer
             live, from_file = map(inspector.inspect_part, saved(label, seed))
             assert (live.outcome, live.label) == (from_file.outcome, from_file.label)
             assert live.label == label or seed == 12
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg"])
+def test_a_saved_picture_is_known_as_corrected_without_a_scale(tmp_path, kind):
+    (saved := tmp_path / f"saved.{kind}").write_bytes(encode(BGR, kind))
+    cv2.imwrite(str(raw := tmp_path / f"raw.{kind}"), BGR)
+    assert Picture.from_file(saved).is_corrected and Picture.from_file(saved).mm_per_pixel is None
+    assert not Picture.from_file(raw).is_corrected

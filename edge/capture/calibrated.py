@@ -91,8 +91,8 @@ class Calibrated(Source):
         return known
 
     def _calibrated(self, frame: Frame) -> Frame:
-        if isinstance(frame, Unreadable) or (self.origin == "replay" and frame.mm_per_pixel):
-            return frame  # a file with its own scale was saved by a station, with its light corrected
+        if isinstance(frame, Unreadable) or (self.origin == "replay" and frame.is_corrected):
+            return frame
         try:
             size = frame.size
         except EdgeError as error:

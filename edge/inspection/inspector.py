@@ -51,9 +51,13 @@ class Inspector:
             return not_inspected("array", str(error))
         return self.inspect_part(picture)
 
+    def with_threshold(self, threshold: float, *, graded: bool = True) -> "Inspector":
+        rules = self.rules if graded else None
+        return Inspector(self.recipe.with_threshold(threshold), self.name, rules, self.mm_per_pixel, self.profile)
+
     def calibrated(self, picture: Picture) -> Picture:
-        """Gives a whole frame the profile's light and scale. One that has a scale was corrected before it was saved."""
-        if (profile := self.profile) and not picture.mm_per_pixel and picture.size == profile.size:
+        """Gives a whole frame the profile's light and scale. What a station saved was corrected then."""
+        if (profile := self.profile) and not picture.is_corrected and picture.size == profile.size:
             picture.light, picture.mm_per_pixel = profile.gains, profile.mm_per_pixel
         return picture
 

@@ -94,7 +94,7 @@ def measured_tradeoff(
     inspector: Inspector, pictures: Sequence[Picture], verdicts: Sequence[Verdict], good: Sequence[bool]
 ) -> Tradeoff | None:
     """What every other threshold would have done to these parts, whatever the task. None without good parts."""
-    lenient = Inspector(inspector.recipe.with_threshold(math.inf))
+    lenient = inspector.with_threshold(math.inf, graded=False)
 
     def score(picture: Picture, verdict: Verdict) -> float:
         # Too close to call is the threshold's doing; not like anything taught is not. Only a second look tells which.

@@ -31,7 +31,7 @@ def scored_for_the_curve(inspector: Inspector, pictures: Sequence[Picture], verd
     """A part that the rules pass is scored by the stricter threshold at which fainter findings would reject it."""
     if inspector.grading is None or inspector.recipe.task != "locate":
         return verdicts
-    strictest = Inspector(inspector.recipe.with_threshold(0), grading=inspector.rules)
+    strictest = inspector.with_threshold(0)
     return [
         structs.replace(verdict, score=strictest.inspect_part(picture).score) if verdict.outcome == "pass" else verdict
         for picture, verdict in zip(pictures, verdicts, strict=True)

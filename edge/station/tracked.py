@@ -18,9 +18,9 @@ class Tracked(Frames):
 
     answers_every_order = True
 
-    def __init__(self, belt: BeltConfig, mm_per_pixel: float | None = None) -> None:
+    def __init__(self, belt: BeltConfig, mm_per_pixel: float | None = None, source: Source | None = None) -> None:
         super().__init__()
-        self._tracker, self._mm_per_pixel = Tracker(belt), mm_per_pixel
+        self._tracker, self._mm_per_pixel = Tracker(belt, source), mm_per_pixel
         self._source = ""
 
     def take(self, frame: Frame, captured_s: float) -> Work:
@@ -45,7 +45,7 @@ def parts_for(config: Config, source: Source) -> Frames:
     kind = config.station.parts or ("tracked" if source.moving else "frames")
     if kind == "tracked":
         belt = structs.replace(config.belt, readout_ms=config.belt.readout_ms or source.readout_ms)
-        return Tracked(belt, config.station.mm_per_pixel)
+        return Tracked(belt, config.station.mm_per_pixel, source)
     return Triggered() if kind == "triggered" else Frames()
 
 
