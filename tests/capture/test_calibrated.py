@@ -42,8 +42,8 @@ def test_a_frame_of_another_size_is_not_judged(tmp_path, size):
 
 
 def test_a_saved_picture_is_not_corrected_twice(config, tmp_path):
-    for name, scale in (("a.png", None), ("b.png", 0.5)):
-        (tmp_path / name).write_bytes(encode(belt()[:, :WIDTH], "png", scale))
+    cv2.imwrite(str(tmp_path / "a.png"), belt()[:, :WIDTH])
+    (tmp_path / "b.png").write_bytes(encode(belt()[:, :WIDTH], "png", 0.5))
     (tmp_path / "c.png").write_bytes(b"no picture")
     raw, saved, damaged = open_calibrated(str(tmp_path), config).frames()
     assert [(each.mm_per_pixel, each.read()[9, 9, 0]) for each in (raw, saved)] == [(1, 60), (0.5, 40)]
