@@ -38,8 +38,9 @@ class Video(Source):
     def frames(self) -> Iterator[Frame]:
         # Damage is told in verdicts, not in the decoder's words.
         os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-        # Absolute, or FFmpeg takes a name such as 12:30.mp4 for a URL; bytes, as OpenCV crashes on a non-UTF-8 name.
-        video = cv2.VideoCapture(os.fsencode(self._path.absolute()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
+        # By descriptor: FFmpeg takes 12:30.mp4 for a URL, and OpenCV crashes on a name that is not UTF-8.
+        with self._path.open("rb") as file:
+            video = cv2.VideoCapture(f"/dev/fd/{file.fileno()}", cv2.CAP_FFMPEG)
         try:
             yield from self._read(video)
         finally:
