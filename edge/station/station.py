@@ -82,7 +82,8 @@ class Station:
             self._pipeline.album.close()
             self._close()
         if fault := self._crew.fault:
-            raise EdgeError(f"the station failed ({fault}); check its source and recipe, and start it again") from fault
+            cause = str(fault) or type(fault).__name__
+            raise EdgeError(f"the station failed ({cause}); check its source and recipe, and start it again") from fault
         return last
 
     def reload_recipe(self) -> None:
