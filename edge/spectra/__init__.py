@@ -1,0 +1,1 @@
+"""Spectrum files and pre-treatment."""
