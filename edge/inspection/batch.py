@@ -9,6 +9,7 @@ import cv2
 from edge.errors import EdgeError
 from edge.files import pictures_in, printable, write_atomically
 from edge.inspection.inspector import Inspector
+from edge.inspection.spectral import Spectral
 from edge.messages import Verdict, not_inspected
 from edge.parallel import in_parallel
 from edge.picture import Picture
@@ -33,7 +34,11 @@ def inspect_files(
         picture = Picture.from_file(job[0])
         verdicts = _on_each_part(inspector, picture) if split else [inspector.inspect_part(picture)]
         if overlays is not None and any(verdict.outcome != "error" for verdict in verdicts):
-            drawn = overlay_parts(picture, verdicts) if split else inspector.recipe.model.draw(picture, verdicts[0])
+            model = inspector.recipe.model
+            if split or isinstance(model, Spectral):
+                drawn = overlay_parts(picture, verdicts)
+            else:
+                drawn = model.draw(picture, verdicts[0])
             write_atomically(overlays / job[1], cv2.imencode(".jpg", drawn)[1].tobytes(), durable=False)
         return verdicts
 

@@ -1,6 +1,6 @@
 """The task `classify`: one label for the part."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from msgspec import Struct
@@ -8,7 +8,7 @@ from msgspec import Struct
 from edge.arrays import Array
 from edge.inspection.method import Method
 from edge.inspection.samples import Samples
-from edge.messages import Outcome, Verdict
+from edge.messages import Box, Outcome, Verdict
 from edge.models.base import softmax
 from edge.models.likeness import Likeness
 from edge.picture import Picture
@@ -56,27 +56,38 @@ class Classify(Struct, tag="classify", tag_field="task", kw_only=True, frozen=Tr
 
     def decide(self, picture: Picture, impression: Impression) -> Verdict:
         probabilities, best = impression.probabilities, int(impression.probabilities.argmax())
-        score = min(1.0, float(probabilities @ [name not in self.passing for name in self.classes]))
-        label, confidence = self.classes[best], float(probabilities[best])
-
-        outcome: Outcome = "unsure"
-        if reason := impression.fault:
-            pass
-        elif score <= self.threshold and self.passing:
-            outcome, reason = "pass", None
-        elif label in self.passing:
-            reason = f"too close to call: {label}, but {score:.0%} likely to be defective"
-        else:
-            outcome, reason = "reject", f"{label} does not pass"
-        return Verdict(
-            source=picture.source,
-            outcome=outcome,
-            reason=reason,
-            label=label,
-            confidence=confidence,
-            score=score,
-            box=picture.box,
-        )
+        score = float(probabilities @ [name not in self.passing for name in self.classes])
+        confidence = float(probabilities[best])
+        return decided(self, picture.source, self.classes[best], confidence, score, impression.fault, picture.box)
 
     def draw(self, picture: Picture, verdict: Verdict) -> Array:
         return overlay(picture, verdict, self.method.view(*self.method.read(picture)).mask)
+
+
+class Sorter(Protocol):
+    """A model that passes some of its classes."""
+
+    @property
+    def passing(self) -> tuple[str, ...]: ...
+
+    @property
+    def threshold(self) -> float: ...
+
+
+def decided(
+    model: Sorter, source: str, label: str, confidence: float, score: float, fault: str | None, box: Box | None = None
+) -> Verdict:
+    """The verdict on a part with one label. `score` is the chance of a class that does not pass."""
+    outcome: Outcome = "unsure"
+    score = min(1.0, score)
+    if reason := fault:
+        pass
+    elif score <= model.threshold and model.passing:
+        outcome, reason = "pass", None
+    elif label in model.passing:
+        reason = f"too close to call: {label}, but {score:.0%} likely to be defective"
+    else:
+        outcome, reason = "reject", f"{label} does not pass"
+    return Verdict(
+        source=source, outcome=outcome, reason=reason, label=label, confidence=confidence, score=score, box=box
+    )

@@ -11,6 +11,7 @@ from edge.inspection.anomaly import Anomaly
 from edge.inspection.classify import Classify
 from edge.inspection.locate import Locate
 from edge.inspection.rules import Measured, Rule
+from edge.inspection.spectral import Spectral
 from edge.messages import Verdict, not_inspected
 from edge.vision.gauge import Gauge
 
@@ -26,7 +27,7 @@ class Ruling(NamedTuple):
 class Grading:
     """A file's rules, checked against what a recipe can find."""
 
-    def __init__(self, config: GradingConfig, model: Classify | Locate | Anomaly) -> None:
+    def __init__(self, config: GradingConfig, model: Classify | Locate | Anomaly | Spectral) -> None:
         self._model, self._grades = model, (*config.grades, REJECT)
         self.labels = ("anomaly",) if isinstance(model, Anomaly) else model.classes
         ranks = list(map(name_key, self._grades))
@@ -36,10 +37,11 @@ class Grading:
         ]
         self.rule_in_mm = next((rule for rule in self._rules if rule.needs_scale), None)
         for rule in self._rules:
-            if isinstance(model, Classify) and rule.conditions:
+            if isinstance(model, Classify | Spectral) and rule.conditions:
                 raise WrongCallError(
-                    f"grading.rules[{rule.number}].{rule.conditions[0]} is set, but a classify recipe neither "
-                    "measures nor counts defects; remove it, or teach a locate recipe"
+                    f"grading.rules[{rule.number}].{rule.conditions[0]} is set, but a "
+                    f"{model.__struct_config__.tag} recipe neither measures nor counts defects; "
+                    "remove it, or teach a locate recipe"
                 )
 
     @property
@@ -52,7 +54,7 @@ class Grading:
         """Unless `runs_down` says which way the part lies, its length is its box's longer side."""
         if verdict.outcome not in ("pass", "reject"):
             return verdict
-        if isinstance(self._model, Classify):
+        if isinstance(self._model, Classify | Spectral):
             return self._graded_class(verdict)
         if self.rule_in_mm and not mm_per_pixel:
             return not_inspected(verdict.source, f"{verdict.source}: {self.rule_in_mm} is in mm, {NO_SCALE}")

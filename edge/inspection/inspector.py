@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import structs
+from numpy.typing import ArrayLike
 
 from edge.arrays import Array
 from edge.config import Config
@@ -15,8 +16,10 @@ from edge.inspection.classify import Classify
 from edge.inspection.grading import NO_SCALE, Grading
 from edge.inspection.merging import box_of_all, merged, shifted
 from edge.inspection.recipe import Recipe, read_recipe
+from edge.inspection.spectral import Spectral
 from edge.messages import Box, Verdict, not_inspected
 from edge.picture import Picture
+from edge.spectra.spectrum import Spectra
 from edge.vision.gauge import Gauge
 from edge.vision.profile import Profile, read_profile
 from edge.vision.split import Cutout
@@ -38,8 +41,8 @@ class Inspector:
         self.rules, self.profile = grading, profile
         self.grading = Grading(grading, recipe.model) if grading and grading.rules else None
         self._taught = model = recipe.model
-        self._framing = None if isinstance(model, Classify) else model.framing
-        if self.grading and isinstance(model, Classify):
+        self._framing = None if isinstance(model, Classify | Spectral) else model.framing
+        if self.grading and isinstance(model, Classify | Spectral):
             # The score is the chance of a class that does not pass, and the rules say which those are.
             self.recipe = structs.replace(recipe, model=structs.replace(model, passing=self.grading.passing_classes))
 
@@ -50,6 +53,25 @@ class Inspector:
         except EdgeError as error:
             return not_inspected("array", str(error))
         return self.inspect_part(picture)
+
+    def inspect_spectrum(self, wavelengths_nm: ArrayLike, values: ArrayLike) -> Verdict:
+        """The verdict on one spectrum, on any grid that covers the recipe's. Anything else gets the outcome `error`."""
+        try:
+            spectrum = _one_spectrum(np.asarray(wavelengths_nm, np.float64), np.asarray(values, np.float64))
+        except (TypeError, ValueError, OverflowError) as error:
+            return not_inspected("array", f"array: is no spectrum ({error}); give a number for each wavelength")
+        return self.inspect_spectra(spectrum)[0]
+
+    def inspect_spectra(self, spectra: Spectra) -> list[Verdict]:
+        """A verdict for each row, in order. Never raises: a row that cannot be judged gets the outcome `error`."""
+        try:
+            verdicts = self._judge_spectra(spectra)
+        except Exception as error:  # one odd file must not stop the line
+            return [
+                not_inspected(source, spectra.faults.get(row) or _cause(source, error))
+                for row, source in enumerate(spectra.sources)
+            ]
+        return [self.grading.graded(verdict, None) for verdict in verdicts] if self.grading else verdicts
 
     def with_threshold(self, threshold: float, *, graded: bool = True) -> "Inspector":
         rules = self.rules if graded else None
@@ -112,9 +134,13 @@ class Inspector:
 
     def warm_up(self) -> None:
         """Load or compile every kernel now, so that the first real part is as quick as the rest."""
+        plain = Inspector(self.recipe)  # the test pictures have no scale
+        if isinstance(model := self.recipe.model, Spectral):
+            if (verdict := plain.inspect_spectrum(model.wavelengths_nm, model.wavelengths_nm)).outcome == "error":
+                raise EdgeError(f"{self.name}: fails on a test spectrum ({verdict.reason}); teach it again")
+            return
         noise = np.random.default_rng(0).integers(0, 64, (2100, 300, 3), np.uint8)
         noise[600:1500, 60:240] += 128
-        plain = Inspector(self.recipe)  # the test pictures have no scale
         for bgr in (noise, noise[900:1100, :, 0]):
             if (verdict := plain.inspect(bgr)).outcome == "error":
                 raise EdgeError(f"{self.name}: fails on a test picture ({verdict.reason}); teach it again")
@@ -135,13 +161,27 @@ class Inspector:
 
     def _judge(self, part: Picture) -> Verdict:
         model, taught = self.recipe.model, self._taught
+        if isinstance(model, Spectral):
+            raise EdgeError(f"{part.source}: is taken for a picture, but {self.name} judges spectra; give a spectrum")
         if not (isinstance(model, Classify) and isinstance(taught, Classify)) or model is taught:
             return model.judge(part)
         impression = model.impression(part)
-        # Passing more classes must not lift what was too close to call.
-        as_taught = taught.decide(part, impression)
-        may_be_lifted = as_taught.outcome == "unsure" and 1 - as_taught.confidence > model.threshold
-        return as_taught if may_be_lifted else model.decide(part, impression)
+        return self._unlifted(taught.decide(part, impression), model.decide(part, impression))
+
+    def _judge_spectra(self, spectra: Spectra) -> list[Verdict]:
+        model, taught = self.recipe.model, self._taught
+        if not (isinstance(model, Spectral) and isinstance(taught, Spectral)):
+            raise EdgeError(f"{self.name} judges pictures, not spectra; give a picture, or teach a recipe with spectra")
+        verdicts: list[Verdict] = []
+        for block in model.impressions(spectra):
+            decided = model.decide(block)
+            verdicts += decided if model is taught else map(self._unlifted, taught.decide(block), decided)
+        return verdicts
+
+    def _unlifted(self, as_taught: Verdict, by_rules: Verdict) -> Verdict:
+        """Passing more classes must not lift what was too close to call."""
+        may_be_lifted = as_taught.outcome == "unsure" and 1 - as_taught.confidence > self.recipe.model.threshold
+        return as_taught if may_be_lifted else by_rules
 
     def _taught_scale(self, part: Picture) -> float | None:
         framing = self._framing
@@ -153,12 +193,27 @@ class Inspector:
 def _guarded(judge: Callable[[Picture], Verdict], part: Picture) -> Verdict:
     try:
         return judge(part)
-    except EdgeError as error:
-        return not_inspected(part.source, str(error))
     except Exception as error:  # one odd part must not stop the line
-        return not_inspected(part.source, f"{part.source}: could not be inspected ({type(error).__name__}: {error})")
+        return not_inspected(part.source, _cause(part.source, error))
     finally:
         part.release()
+
+
+def _cause(source: str, error: Exception) -> str:
+    if isinstance(error, EdgeError):
+        return str(error)
+    return f"{source}: could not be inspected ({type(error).__name__}: {error})"
+
+
+def _one_spectrum(wavelengths_nm: Array, values: Array) -> Spectra:
+    if wavelengths_nm.ndim != 1 or values.shape != wavelengths_nm.shape or len(values) < 2:
+        raise ValueError(f"wavelengths of shape {wavelengths_nm.shape}, values of shape {values.shape}")
+    if not (wavelengths_nm[1:] > wavelengths_nm[:-1]).all():
+        order = np.argsort(wavelengths_nm)
+        wavelengths_nm, values = wavelengths_nm[order], values[order]
+        if not (wavelengths_nm[1:] > wavelengths_nm[:-1]).all():
+            raise ValueError("a wavelength is missing or comes twice")
+    return Spectra(wavelengths_nm, values[None], ("array",))
 
 
 def _doubted(verdict: Verdict, doubt: str | None) -> Verdict:

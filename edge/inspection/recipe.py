@@ -18,6 +18,7 @@ from edge.files import printable, starter_for, write_atomically
 from edge.inspection.anomaly import Anomaly
 from edge.inspection.classify import Classify
 from edge.inspection.locate import Locate
+from edge.inspection.spectral import Spectral
 from edge.models.tradeoff import Aim, Tradeoff
 
 FORMAT = 1
@@ -42,7 +43,7 @@ class Recipe(Struct, kw_only=True, frozen=True):
     """All that a station needs to judge one product."""
 
     format: int = FORMAT
-    model: Classify | Locate | Anomaly
+    model: Classify | Locate | Anomaly | Spectral
     taught_on: TaughtOn
     tradeoff: Tradeoff | None = None  # None where no part passes
     aim: Aim = Aim()  # what the model's threshold was set for

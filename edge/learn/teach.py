@@ -55,11 +55,7 @@ def teach_classifier(
     """`passing` names the classes that pass besides `good` and `ok`, or is `["all"]`."""
     names = Counter(example.label for example in examples)
     _require_enough(names, "pictures")
-    passes = passing_classes(names, passing)
-    if aim and not passes:
-        raise WrongCallError(NOTHING_PASSES)
-    if aim and aim.purity and len(passes) == len(names):
-        raise WrongCallError("--purity needs bad parts to judge by, and every class passes; use --lose")
+    passes = passes_for(names, passing, aim)
     table = tabulate(examples, method, progress)
     rows = table.rows
     counts = table.different_pictures()
@@ -97,6 +93,16 @@ def who_passes(classes: Sequence[str], passing: Sequence[str]) -> list[str]:
         f"Pass: {', '.join(passing) or 'none, so every part is rejected; name the good classes with --pass'}",
         f"Reject: {', '.join(name for name in classes if name not in passing) or 'none'}",
     ]
+
+
+def passes_for(classes: Collection[str], named: Sequence[str], aim: Aim | None) -> tuple[str, ...]:
+    """The passing classes. An aim that they leave no way to meet is refused."""
+    passes = passing_classes(classes, named)
+    if aim and not passes:
+        raise WrongCallError(NOTHING_PASSES)
+    if aim and aim.purity and len(passes) == len(classes):
+        raise WrongCallError("--purity needs bad parts to judge by, and every class passes; use --lose")
+    return passes
 
 
 def passing_classes(classes: Collection[str], named: Sequence[str]) -> tuple[str, ...]:
