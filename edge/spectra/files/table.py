@@ -1,0 +1,109 @@
+"""A table with a spectrum in each row, read in blocks so that only its numbers stay in memory."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from edge.arrays import Array
+from edge.errors import EdgeError
+from edge.spectra.files.axis import refuse_size, spectra_of
+from edge.spectra.files.header import Header
+from edge.spectra.files.text import Lines, cells_of, with_decimal_points
+from edge.spectra.spectrum import Spectra
+
+_BLOCK_VALUES = 32_768
+
+
+def read_table(name: str, header: Header, lines: Lines) -> Spectra:
+    """The rows in `lines`, which follow the header."""
+    points = len(header.readings)
+    store = bytearray()  # grows in place, where joining blocks would need the memory twice
+    places: list[int] = []
+    faults: dict[int, str] = {}
+    columns: dict[str, list[str]] = {column: [] for column in header.others}
+    rows = _rows(header, lines)
+    while block := list(islice(rows, 1 + _BLOCK_VALUES // points)):
+        refuse_size(len(places) + len(block), points)
+        numbers, texts, readings = zip(*block, strict=True)
+        values, causes = _values(readings, header)
+        store += values[:, header.order].tobytes()
+        faults.update({len(places) + row: cause for row, cause in causes.items()})
+        places += numbers
+        for column, cells in zip(columns.values(), zip(*texts, strict=True), strict=True):
+            column += map(str.strip, cells)
+    if not places:
+        raise EdgeError("has wavelengths but no spectrum below them; give a table with a spectrum in each row")
+    return spectra_of(name, header.wavelengths_nm, np.frombuffer(store).reshape(-1, points), places, faults, columns)
+
+
+def _rows(header: Header, lines: Lines) -> Iterator[tuple[int, list[str], str | EdgeError]]:
+    """Each row's line number, its other cells, and its readings as delimited text."""
+    delimiter, width, before = header.delimiter, len(header.cells), header.readings[0]
+    after = width - 1 - header.readings[-1]
+    is_one_run = before + after == len(header.others)
+    blank, first_heading = f"{delimiter} \t\r\n", header.cells[before]
+    for number, line in lines:
+        if not line.lstrip(blank):
+            continue
+        if is_one_run and '"' not in line and line.count(delimiter) == width - 1:  # no need to split the readings
+            *leading, rest = line.split(delimiter, before)
+            readings, *trailing = rest.rsplit(delimiter, after)
+            if not readings.startswith(first_heading):
+                yield number, leading + trailing, readings
+                continue
+        try:
+            cells = cells_of(line, delimiter, lines)
+        except csv.Error as error:
+            raise EdgeError(f"line {number} has a stray quotation mark ({error}); remove or close it") from error
+        if not any(cells) or cells[:width] == header.cells:  # joined files repeat their header
+            continue
+        others = [cells[at] if at < len(cells) else "" for at in header.others.values()]
+        if len(cells) < width or any(cells[width:]):
+            yield number, others, EdgeError(f"has {len(cells)} cells, but the header has {width}; export it again")
+            continue
+        readings = delimiter.join([cells[at] for at in header.readings])
+        if readings.count(delimiter) < len(header.readings):
+            yield number, others, readings
+            continue
+        try:  # quoted decimal commas between commas
+            tabbed = with_decimal_points("\t".join([cells[at] for at in header.readings]), "\t")
+            yield number, others, tabbed.replace("\t", delimiter)
+        except EdgeError as error:
+            yield number, others, error
+
+
+def _values(rows: tuple[str | EdgeError, ...], header: Header) -> tuple[Array, dict[int, str]]:
+    """The rows' numbers, and the cause for each row that has none."""
+    delimiter = header.delimiter
+    values, causes, texts = np.full((len(rows), len(header.readings)), np.nan), {}, {}
+    for index, row in enumerate(rows):
+        try:
+            if isinstance(row, EdgeError):
+                raise row
+            texts[index] = with_decimal_points(row, delimiter)
+        except EdgeError as error:
+            causes[index] = str(error)
+    with suppress(ValueError):
+        if texts:
+            values[list(texts)] = np.loadtxt(list(texts.values()), delimiter=delimiter, comments=None, ndmin=2)
+        return values, causes
+    for index, text in texts.items():
+        cells = text.split(delimiter)
+        try:
+            values[index] = np.loadtxt([text], delimiter=delimiter, comments=None)
+        except ValueError:
+            values[index], causes[index] = np.nan, _cause(cells, header)
+    return values, causes
+
+
+def _cause(cells: list[str], header: Header) -> str:
+    for cell, at in zip(cells, header.readings, strict=False):
+        try:
+            float(cell)
+        except ValueError:
+            found = repr(cell.strip()[:40]) if cell.strip() else "no value"
+            return f"has {found} in column {header.cells[at]}; put a number there, or measure it again"
+    return "has a cell that is no plain number; export it again"

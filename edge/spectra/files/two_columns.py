@@ -1,0 +1,84 @@
+"""One spectrum as text: an instrument's header, then a wavelength and a value on each line."""
+
+import re
+
+import numpy as np
+
+from edge.errors import EdgeError
+from edge.spectra.files.axis import refuse_size, rising_nm, spectra_of
+from edge.spectra.files.header import axis_unit_in
+from edge.spectra.files.text import with_decimal_points
+from edge.spectra.spectrum import Spectra
+
+_NUMBER = r"[-+\u2212]?+[.,]?+\d[\d.,]*+(?:[eE][-+]?\d++)?+"
+_VALUE = rf"(?:{_NUMBER}|(?i:[-+]?(?:nan|inf)))"
+_FIRST_POINT = re.compile(
+    rf'^[ \t]*+"?(?=[^\n]*?\d"?[\s,;|]++"?[-+\u2212.\dnNiI]){_NUMBER}(?:[ \t",;|]++{_VALUE})*+[ \t",;|]*+$', re.M
+)
+_NUMBERED = re.compile(r'[\s"]*+[-+]?\.?\d')
+_DECLARED_POINTS = re.compile(r"^(?:Number of Pixels in (?:Processed )?Spectrum|NPOINTS)\W+(\d{1,9})", re.M | re.I)
+_BLANK = ' \t\n",;|'
+
+
+def read_two_columns(name: str, text: str) -> Spectra:
+    start = _start_of_points(text)
+    title, lines = text[:start], text[start:].split("\n")
+    refuse_size(1, max(5, len(lines) // 2))  # before any work on them; every other line may be empty
+    while not _NUMBERED.match(lines[-1]) and len(lines) > 1:  # a footer
+        lines.pop()
+    delimiter = _delimiter(lines[0])
+    body = "\n".join(lines)
+    if '"' in body:
+        body, delimiter = (re.sub(r'" *, *"?|, *"', "\t", body), "\t") if delimiter == "," else (body, delimiter)
+        body = body.replace('"', "")
+    lines = with_decimal_points(body, delimiter).replace(delimiter, " ").split("\n")
+    try:
+        points = np.loadtxt(lines, comments=None, ndmin=2)
+    except ValueError as error:
+        raise EdgeError(_cause(lines, title.count("\n") + 1)) from error
+    if points.shape[1] != 2:
+        raise EdgeError(
+            f"has {points.shape[1]} columns of numbers and no wavelengths in a header, which is ambiguous; "
+            "give two columns (wavelength, value), or a table with a spectrum in each row"
+        )
+    _refuse_cut(title, text, len(points))
+    heading = title.strip(_BLANK).rpartition("\n")[2]
+    unit = axis_unit_in([re.split(r"[\t,;|]", heading)[0]]) or axis_unit_in(title.splitlines())
+    wavelengths_nm, order = rising_nm(points[:, 0].copy(), unit)
+    falls = np.count_nonzero(points[1:, 0] < points[:-1, 0])
+    if min(falls, len(points) - 1 - falls) > 2:
+        raise EdgeError("its first column neither rises nor falls; put the wavelengths first, in order")
+    return spectra_of(name, wavelengths_nm, points[None, order, 1].copy(), [1])
+
+
+def _start_of_points(text: str) -> int:
+    if match := _FIRST_POINT.search(text, 0, 100_000):
+        return match.start()
+    raise EdgeError(
+        "holds no spectrum; give two columns (wavelength, value), "
+        "or a table with wavelengths in its header and a spectrum in each row"
+    )
+
+
+def _delimiter(line: str) -> str:
+    line = line.strip()
+    if found := [delimiter for delimiter in "\t;|" if delimiter in line]:
+        return found[0]
+    return " " if re.search(r'[\d"] +[^ ,]', line) and ", " not in line else ","
+
+
+def _cause(lines: list[str], first_number: int) -> str:
+    width = len(lines[0].split())
+    for number, line in enumerate(lines, first_number):
+        cells = line.split()
+        if cells and (len(cells) != width or not all(re.fullmatch(_VALUE, cell) for cell in cells)):
+            return f"line {number} ({line.strip()[:40]!r}) is not a wavelength and a value; export the file again"
+    return "has a malformed number; export the file again"
+
+
+def _refuse_cut(title: str, text: str, points: int) -> None:
+    declared = _DECLARED_POINTS.search(title)
+    if declared and int(declared[1]) != points:
+        raise EdgeError(f"has {points} points, but its header says {declared[1]}: it is cut short; export it again")
+    if ">>>>>Begin Processed" in title and ">>>>>End Processed" not in text:
+        raise EdgeError("lacks its closing line: it is cut short; export it again")
