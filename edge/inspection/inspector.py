@@ -67,8 +67,9 @@ class Inspector:
         try:
             verdicts = self._judge_spectra(spectra)
         except Exception as error:  # one odd file must not stop the line
+            cause = str(error) if isinstance(error, EdgeError) else _unforeseen(error)
             return [
-                not_inspected(source, spectra.faults.get(row) or _cause(source, error))
+                not_inspected(source, spectra.faults.get(row) or f"{source}: {cause}")
                 for row, source in enumerate(spectra.sources)
             ]
         return [self.grading.graded(verdict, None) for verdict in verdicts] if self.grading else verdicts
@@ -193,16 +194,16 @@ class Inspector:
 def _guarded(judge: Callable[[Picture], Verdict], part: Picture) -> Verdict:
     try:
         return judge(part)
+    except EdgeError as error:
+        return not_inspected(part.source, str(error))
     except Exception as error:  # one odd part must not stop the line
-        return not_inspected(part.source, _cause(part.source, error))
+        return not_inspected(part.source, f"{part.source}: {_unforeseen(error)}")
     finally:
         part.release()
 
 
-def _cause(source: str, error: Exception) -> str:
-    if isinstance(error, EdgeError):
-        return str(error)
-    return f"{source}: could not be inspected ({type(error).__name__}: {error})"
+def _unforeseen(error: Exception) -> str:
+    return f"could not be inspected ({type(error).__name__}: {error})"
 
 
 def _one_spectrum(wavelengths_nm: Array, values: Array) -> Spectra:

@@ -14,15 +14,9 @@ from edge.messages import Verdict, not_inspected
 from edge.models.base import softmax
 from edge.models.committee import Committee
 from edge.models.simca import Simca
+from edge.spectra.grid import resampled
 from edge.spectra.pretreatment import Pretreatment, centred
 from edge.spectra.spectrum import Spectra
-
-
-def resampled(spectra: Spectra, wavelengths_nm: Array) -> Spectra:
-    from edge.spectra import grid
-
-    return grid.resampled(spectra, wavelengths_nm)
-
 
 _BLOCK_VALUES = 2**17  # judged at a time, to stay in the cache
 _FLAT = "the spectrum is flat: check the lamp and the probe"
@@ -53,7 +47,7 @@ class Spectral(Struct, tag="spectra", tag_field="task", kw_only=True, frozen=Tru
 
     def treated(self, spectra: Spectra) -> Array:
         """[n, m]: on the recipe's grid, and as the class models see them."""
-        return self.pretreatment.applied(resampled(spectra, self.wavelengths_nm).values)
+        return self.pretreatment.applied(resampled(spectra, self.wavelengths_nm))
 
     def memberships(self, values: Array) -> tuple[Array, Array]:
         """Each class's probability, and whether it accepts, for raw values on the recipe's grid. Both [n, classes]."""
@@ -67,7 +61,7 @@ class Spectral(Struct, tag="spectra", tag_field="task", kw_only=True, frozen=Tru
 
     def impressions(self, spectra: Spectra) -> Iterator[Impressions]:
         """Block by block, in order."""
-        values, step = resampled(spectra, self.wavelengths_nm).values, _BLOCK_VALUES // len(self.wavelengths_nm) + 1
+        values, step = resampled(spectra, self.wavelengths_nm), _BLOCK_VALUES // len(self.wavelengths_nm) + 1
         for start in range(0, len(values), step):
             block, sources = values[start : start + step], spectra.sources[start : start + step]
             with np.errstate(all="ignore"):
