@@ -4,10 +4,11 @@ import click
 
 from edge.cli.method_options import method_options
 from edge.cli.printing import fail_if, say
+from edge.cli.spectra_options import holds_spectra
 
 
 @click.command()
-@click.argument("data", type=click.Path(exists=True, file_okay=False))
+@click.argument("data", type=click.Path(exists=True))
 @click.option("-o", "--output", type=click.Path(dir_okay=False), help="The file to write; by default, standard output.")
 @click.option("--method", default="default", metavar="NAME", help="One of those that `edge methods` lists.")
 @method_options
@@ -30,6 +31,10 @@ def features(
     from edge.learn.feature_table import as_csv, read_pictures
     from edge.learn.table import tabulate
 
+    if holds_spectra(data):
+        raise click.UsageError(
+            f"`edge features` describes pictures, and {printable(data)} holds spectra; give pictures"
+        )
     chosen = configured(method, segment, features, classifier, settings)
     if output:
         require_writable(output)

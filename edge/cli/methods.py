@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from edge.inspection.setting import Setting
     from edge.steps import Step
 
+_FOR_SPECTRA = {
+    "default": "Pre-treatment and model are chosen by cross-validation.",
+    "simca": "The paper's: a PCA model for each class, and an F-test on its residuals.",
+}
+
 
 @click.command()
 @click.argument("name", required=False)
@@ -20,13 +25,18 @@ def methods(name: str | None) -> None:
     from edge.inspection.method import Method
     from edge.inspection.methods import METHODS, named_method
     from edge.inspection.setting import Setting
+    from edge.learn.spectra.method import SPECTRAL_METHODS
     from edge.models import CLASSIFIERS
     from edge.vision.features import FEATURE_SETS
     from edge.vision.segmenters import SEGMENTERS
 
     if name is not None:
-        say(f"{name}: {_pipeline(named_method(name))}")
-        _list(named_method(name).settings(), "  ")
+        if name in METHODS or name not in SPECTRAL_METHODS:
+            say(f"{name}: {_pipeline(named_method(name))}")
+            _list(named_method(name).settings(), "  ")
+        if name in SPECTRAL_METHODS:
+            say(f"{name}, for spectra: {_FOR_SPECTRA[name]}")
+            _list(_spectral_settings(name), "  ")
         return
     say("Methods (--method): segmenter > features > classifier, and the settings that are not the defaults below")
     for method in METHODS.values():
@@ -45,6 +55,17 @@ def methods(name: str | None) -> None:
         for step in (kind() for kind in table.values()):
             say(f"  {step.name}: {_summary(step)}")
             _list(Setting.all_of(step), "    ")
+    click.echo("\nMethods for spectra (--method)")
+    for each in SPECTRAL_METHODS:
+        say(f"  {each}: {_FOR_SPECTRA[each]}")
+        _list(_spectral_settings(each), "    ")
+
+
+def _spectral_settings(name: str) -> list["Setting"]:
+    from edge.inspection.setting import Setting
+    from edge.learn.spectra.method import SPECTRAL_METHODS
+
+    return [each for each in Setting.all_of(SPECTRAL_METHODS[name]) if name == "simca" or each.key != "least_gain"]
 
 
 def _pipeline(method: "Method") -> str:

@@ -10,6 +10,8 @@ from edge.messages import Verdict
 
 def harmless(text: str) -> str:
     """Users' text with its control characters spelled out, so that a file name cannot drive the terminal."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
@@ -27,6 +29,14 @@ def verdict_line(verdict: Verdict, *, placed: bool = False) -> str:
         says_more and verdict.reason and f"({verdict.reason})",
     ]
     return harmless(outcome + "  ".join(word for word in words if isinstance(word, str)))
+
+
+def print_verdicts(verdicts: Sequence[Verdict], *, as_json: bool, placed: bool = False) -> None:
+    """In one write, since a table has many."""
+    if as_json:
+        click.echo(msgspec.json.Encoder().encode_lines(verdicts), nl=False)
+    else:
+        click.echo("".join([f"{verdict_line(verdict, placed=placed)}\n" for verdict in verdicts]), nl=False)
 
 
 def say(text: str, *, err: bool = False) -> None:

@@ -1,21 +1,34 @@
 """`edge train`."""
 
 from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from edge.cli.inspect import split_option
 from edge.cli.method_options import method_options
 from edge.cli.printing import fail_if, say
+from edge.cli.spectra_options import (
+    holds_spectra,
+    label_options,
+    labelled_spectra,
+    refuse_other_options,
+    refuse_overwriting,
+)
 from edge.cli.tune import aim_of, aim_options, say_cost
+
+if TYPE_CHECKING:
+    from edge.learn.teach import Taught
 
 
 @click.command()
-@click.argument("data", type=click.Path(exists=True, file_okay=False))
+@click.argument("data", type=click.Path(exists=True))
 @click.option(
     "-o", "--output", required=True, type=click.Path(dir_okay=False), metavar="RECIPE", help="The file to write."
 )
-@click.option("--task", type=click.Choice(["classify", "locate", "anomaly"]), help="By default, told from the folder.")
+@click.option(
+    "--task", type=click.Choice(["classify", "locate", "anomaly", "spectra"]), help="By default, told from DATA."
+)
 @click.option("--method", default="default", metavar="NAME", help="One of `edge methods`.")
 @method_options
 @click.option(
@@ -26,6 +39,7 @@ from edge.cli.tune import aim_of, aim_options, say_cost
     help="Classes that pass, besides good and ok; for locate, defects to allow.",
 )
 @split_option
+@label_options
 @aim_options
 def train(
     data: str,
@@ -41,14 +55,15 @@ def train(
     purity: float | None,
     lose: float | None,
     incoming: float | None,
+    **labelling: Any,
 ) -> None:
-    """Teach a recipe from the pictures in DATA.
+    """Teach a recipe from the pictures or spectra in DATA.
 
     DATA has a folder for each class (classify), pictures with masks or boxes (locate), or good parts alone (anomaly).
+    Or it is a table with a spectrum a row, or has a folder of spectrum files for each class (spectra).
     """
     from edge.cli.terminal import progress_shown
     from edge.inspection.methods import configured
-    from edge.inspection.recipe import save_recipe
     from edge.learn.annotations import read_marked
     from edge.learn.anomaly import teach_anomaly
     from edge.learn.dataset import Example, read_classes, read_good, task_of
@@ -57,8 +72,24 @@ def train(
     from edge.learn.locate import teach_locator
     from edge.learn.teach import teach_classifier
 
-    chosen, aim = configured(method, segment, features, classifier, settings), aim_of(purity, lose, incoming)
+    aim, spectra = aim_of(purity, lose, incoming), task == "spectra" or holds_spectra(data)
+    if spectra and task not in (None, "spectra"):
+        raise click.UsageError(f"the task {task} is for pictures, and DATA holds spectra; leave --task out")
+    refuse_other_options(f"{data} holds", spectra=spectra)
     require_writable(output)
+    if spectra:
+        from edge.learn.spectra.teach import spectral_method, teach_spectra
+
+        spectral = spectral_method(method, settings)
+        refuse_overwriting(output, data, labelling["labels_table"])
+        labelled = labelled_spectra(data, labelling, err=False)
+        classes = set(labelled.labels)
+        say(f"Task: spectra, {len(labelled.labels)} in {len(classes)} classes; method: {spectral.name}")
+        with progress_shown() as progress:
+            taught = teach_spectra(labelled, _names(passing, classes), spectral, progress, aim)
+        _finish(taught, output, incoming, [])
+        return
+    chosen = configured(method, segment, features, classifier, settings)
     task = task or task_of(data)
     if task != "classify" and chosen != configured():
         raise click.UsageError(f"methods and their settings are for the task classify, and this is {task}")
@@ -93,6 +124,12 @@ def train(
             say(f"Task: anomaly, {len(pictures)} pictures")
             parts = parts_of([Example(picture, "good") for picture in pictures])
             taught = teach_anomaly([part.picture for part in parts], progress, aim)
+    _finish(taught, output, incoming, unreadable)
+
+
+def _finish(taught: "Taught", output: str, incoming: float | None, unreadable: list[str]) -> None:
+    from edge.inspection.recipe import save_recipe
+
     recipe = taught.recipe.expecting(incoming)
     save_recipe(recipe, output)
 

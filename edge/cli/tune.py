@@ -30,7 +30,7 @@ class _Percent(click.ParamType):  # type: ignore[type-arg]  # generic only in ne
 
 PERCENT = _Percent()
 incoming_option = click.option(
-    "--incoming", type=PERCENT, help="The share of bad parts on the line, for purity. By default, as in the pictures."
+    "--incoming", type=PERCENT, help="The share of bad parts on the line, for purity. By default, as in the data."
 )
 
 

@@ -1,7 +1,7 @@
-"""Scoring a `classify` recipe on labelled pictures."""
+"""Scoring a `classify` recipe on labelled pictures, and verdicts against their true classes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from edge.errors import EdgeError
 from edge.files import printable
 from edge.inspection.classify import Classify
 from edge.inspection.inspector import Inspector
+from edge.inspection.recipe import Recipe
 from edge.learn.annotations import is_marked
 from edge.learn.dataset import Example, folder_names, read_classes
 from edge.learn.metrics import Calibration, LabelScores, Rate, calibration, confusion_matrix, label_scores
@@ -56,28 +57,50 @@ def evaluate_classifier(
     """A class that the recipe does not know counts as bad, and no label of it can be right."""
     model = inspector.recipe.model
     assert isinstance(model, Classify)
-    known = {class_key(name): name for name in model.classes}
-    truths = [known.get(class_key(example.label), example.label) for example in examples]
-    if not set(truths) & set(model.classes):
-        raise EdgeError(
-            f"the folders ({', '.join(sorted(set(truths))[:8])}) name no class of {inspector.name}; "
-            f"name them {', '.join(model.classes)}"
-        )
+    truths = as_taught([example.label for example in examples], model.classes, inspector.name, "folders")
     pictures = [example.picture for example in examples]
     verdicts = worked(inspector.inspect_part, pictures, "Inspecting", progress)
+    tradeoff = measured_tradeoff(inspector, pictures, verdicts, [truth in model.passing for truth in truths])
+    return evaluation_of(inspector.recipe, model.classes, truths, verdicts, tradeoff, incoming)
+
+
+def as_taught(labels: Sequence[str], classes: Sequence[str], recipe_name: str, origin: str) -> list[str]:
+    """The labels as the recipe spells them. `origin` is what gave them."""
+    known = {class_key(name): name for name in classes}
+    spelled = {label: known.get(class_key(label), label) for label in set(labels)}
+    if set(spelled.values()).isdisjoint(classes):
+        raise EdgeError(
+            f"the {origin} ({', '.join(sorted(spelled)[:8])}) name no class of {recipe_name}; "
+            f"name them {', '.join(classes)}"
+        )
+    return [spelled[label] for label in labels]
+
+
+def evaluation_of(
+    recipe: Recipe,
+    taught: Sequence[str],
+    truths: Sequence[str],
+    verdicts: Sequence[Verdict],
+    tradeoff: Tradeoff | None,
+    incoming: float | None,
+    repeats: float = 1,
+) -> Evaluation:
+    """Of the verdicts on any kind of part, by a recipe with the classes `taught`; each part has `repeats` of them."""
+    model = recipe.model
     judged = [Judged(*pair) for pair in zip(truths, verdicts, strict=True)]
-    classes = [*model.classes, *sorted(set(truths) - set(model.classes))]
+    classes = [*taught, *sorted(set(truths) - set(taught))]
     good = [each.verdict.outcome for each in judged if each.truth in model.passing]
     bad = [each.verdict.outcome for each in judged if each.truth not in model.passing]
-    tradeoff = measured_tradeoff(inspector, pictures, verdicts, [truth in model.passing for truth in truths])
-    incoming = tradeoff.incoming(incoming or inspector.recipe.aim.incoming) if tradeoff else None
+    incoming = tradeoff.incoming(incoming or recipe.aim.incoming) if tradeoff else None
     labelled = [each for each in judged if each.verdict.label is not None]
     return Evaluation(
-        **structs.asdict(label_scores(classes, confusion_matrix(classes, truths, [each.label for each in verdicts]))),
+        **structs.asdict(
+            label_scores(classes, confusion_matrix(classes, truths, [each.label for each in verdicts]), repeats)
+        ),
         passing=list(model.passing),
-        escapes=Rate.counting(bad.count("pass"), len(bad)),
-        false_rejects=Rate.counting(len(good) - good.count("pass"), len(good)),
-        unsure=Rate.counting((good + bad).count("unsure"), len(judged)),
+        escapes=Rate.counting(bad.count("pass"), len(bad), repeats),
+        false_rejects=Rate.counting(len(good) - good.count("pass"), len(good), repeats),
+        unsure=Rate.counting((good + bad).count("unsure"), len(judged), repeats),
         threshold=model.threshold,
         incoming=incoming,
         curve=tradeoff.curve(model.threshold, incoming) if tradeoff else [],
@@ -95,13 +118,20 @@ def measured_tradeoff(
 ) -> Tradeoff | None:
     """What every other threshold would have done to these parts, whatever the task. None without good parts."""
     lenient = inspector.with_threshold(math.inf, graded=False)
+    return tradeoff_of_verdicts(verdicts, good, lambda at: lenient.inspect_part(pictures[at]))
 
-    def score(picture: Picture, verdict: Verdict) -> float:
+
+def tradeoff_of_verdicts(
+    verdicts: Sequence[Verdict], good: Sequence[bool], lenient: Callable[[int], Verdict]
+) -> Tradeoff | None:
+    """`lenient` gives the verdict on a part, by its place, with no threshold."""
+
+    def score(at: int, verdict: Verdict) -> float:
         # Too close to call is the threshold's doing; not like anything taught is not. Only a second look tells which.
-        outcome = lenient.inspect_part(picture).outcome if verdict.outcome == "unsure" else verdict.outcome
+        outcome = lenient(at).outcome if verdict.outcome == "unsure" else verdict.outcome
         return math.inf if outcome in ("unsure", "error") else verdict.score
 
     if not any(good):
         return None
-    scores, is_good = np.array(list(map(score, pictures, verdicts))), np.array(good)
+    scores, is_good = np.array([score(*each) for each in enumerate(verdicts)]), np.array(good)
     return Tradeoff.of(scores[is_good], scores[~is_good])

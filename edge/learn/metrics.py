@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from msgspec import Struct
@@ -43,7 +43,9 @@ class ClassScores(Struct, frozen=True):
 class LabelScores(Struct, kw_only=True):
     """How well labels match the truth."""
 
-    pictures: int
+    parts: ClassVar[str] = "pictures"  # what to call them
+
+    pictures: int  # or spectra
     balanced_accuracy: float
     balanced_accuracy_interval: Interval
     accuracy: float

@@ -29,10 +29,13 @@ class Protocol(Struct, kw_only=True, frozen=True):
         return self.repeats or (_DRAWS if self.shots else 1)
 
     def __str__(self) -> str:
+        return self.in_words()
+
+    def in_words(self, parts: str = "pictures", test: str = "test folder") -> str:
         if self.shots:
-            kind = f"{self.shots} pictures a class against {'the test folder' if self.test_folder else 'the rest'}"
+            kind = f"{self.shots} {parts} a class against the {test if self.test_folder else 'rest'}"
         elif self.test_folder:
-            return "a fixed test folder"
+            return f"a fixed {test}"
         elif self.holdout:
             kind = f"a {100 - 100 * self.holdout:g}/{100 * self.holdout:g} split"
         else:
@@ -45,7 +48,9 @@ class Split(NamedTuple):
     tested: Array
 
 
-def splits(protocol: Protocol, labels: Array, groups: Array, in_test_folder: Array, classes: list[str]) -> list[Split]:
+def splits(
+    protocol: Protocol, labels: Array, groups: Array, in_test_folder: Array, classes: list[str], part: str = "picture"
+) -> list[Split]:
     """No group is ever on both sides, and every class is taught."""
     rng = np.random.default_rng(protocol.seed)
     teachable = ~np.isin(groups, groups[in_test_folder])
@@ -55,7 +60,7 @@ def splits(protocol: Protocol, labels: Array, groups: Array, in_test_folder: Arr
     for name, pictures in zip(classes, different, strict=True):
         if len(pictures) < least:
             cure = f"give {least} at least" + (", or fewer --shots" if protocol.shots else "")
-            raise EdgeError(f"class {name} has too few different pictures to teach with ({len(pictures)}); {cure}")
+            raise EdgeError(f"class {name} has too few different {part}s to teach with ({len(pictures)}); {cure}")
 
     def draw() -> list[Split]:
         if protocol.shots:
@@ -77,5 +82,5 @@ def splits(protocol: Protocol, labels: Array, groups: Array, in_test_folder: Arr
 
     drawn = [split for _ in range(protocol.draws) for split in draw()]
     if any(len(np.unique(labels[taught])) < len(classes) or not tested.any() for taught, tested in drawn):
-        raise EdgeError("the classes share most of their pictures; keep each picture in one class")
+        raise EdgeError(f"the classes share most of their {part}s; keep each {part} in one class")
     return drawn

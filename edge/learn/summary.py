@@ -6,7 +6,7 @@ from typing import NamedTuple
 from edge.learn.boards import BoardEvaluation, LocateEvaluation
 from edge.learn.compare import Comparison
 from edge.learn.evaluate import Evaluation
-from edge.learn.metrics import Calibration, LabelScores, Rate, percent
+from edge.learn.metrics import LabelScores, Rate, percent
 from edge.models.tradeoff import Point
 
 
@@ -19,7 +19,7 @@ def evaluation_tables(evaluation: Evaluation) -> list[TextTable]:
     tables = [overall_table(evaluation), class_table(evaluation), confusion_table(evaluation)]
     if evaluation.curve:
         tables.append(curve_table(evaluation.curve, evaluation.threshold, evaluation.incoming))
-    return [*tables, calibration_table(evaluation.calibration)]
+    return [*tables, calibration_table(evaluation)]
 
 
 def overall_table(evaluation: Evaluation) -> TextTable:
@@ -33,7 +33,7 @@ def overall_table(evaluation: Evaluation) -> TextTable:
         ["accuracy", percent(evaluation.accuracy, evaluation.accuracy_interval), ""],
         *_rate_rows(rates),
     ]
-    return TextTable([f"{evaluation.pictures} pictures", "share (95% interval)", ""], overall)
+    return TextTable([f"{evaluation.pictures} {evaluation.parts}", "share (95% interval)", ""], overall)
 
 
 def board_tables(evaluation: BoardEvaluation) -> list[TextTable]:
@@ -104,13 +104,14 @@ def curve_table(curve: Sequence[Point], threshold: float, incoming: float | None
     return TextTable(["threshold", "escapes", "false rejects", f"purity if {percent(incoming)} come in bad"], rows)
 
 
-def calibration_table(calibration: Calibration) -> TextTable:
+def calibration_table(evaluation: Evaluation) -> TextTable:
+    calibration = evaluation.calibration
     rows: list[list[object]] = [
         [f"{band.limits[0]:.0%} to {band.limits[1]:.0%}", band.right.of, percent(band.confidence), band.right]
         for band in calibration.bands
     ]
     rows.append(["calibration error", "", "", percent(calibration.error)])
-    return TextTable(["confidence", "pictures", "claimed", "right"], rows)
+    return TextTable(["confidence", evaluation.parts, "claimed", "right"], rows)
 
 
 def ranking_table(comparison: Comparison) -> TextTable:

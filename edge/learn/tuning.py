@@ -49,13 +49,13 @@ def doubts(recipe: Recipe) -> list[str]:
     """Why the recipe's aim may not be met, each with its cure."""
     if (tradeoff := recipe.tradeoff) is None:
         return []
-    aim = recipe.aim
+    aim, parts = recipe.aim, "spectra" if recipe.task == "spectra" else "pictures"
     point = tradeoff.at(recipe.model.threshold, aim.incoming)
     if aim.lose is not None:
         asked = f"a loss of {100 * aim.lose:g}%"
         if aim.lose <= (floor := _always_lost(tradeoff)) + 1e-9:
             return [f"{asked} is out of reach: about {floor:.1%} are unsure at any threshold; allow more"]
-        return _too_few(tradeoff.good_count, "good", 1 - (1 - aim.lose) / (1 - tradeoff.unsure), asked)
+        return _too_few(tradeoff.good_count, f"good {parts}", 1 - (1 - aim.lose) / (1 - tradeoff.unsure), asked)
     if aim.purity is None:
         return []
     asked = f"a purity of {100 * aim.purity:g}%"
@@ -63,7 +63,7 @@ def doubts(recipe: Recipe) -> list[str]:
         return [f"{asked} is out of reach, so the purest threshold is set; check the labels, or ask for less"]
     incoming = tradeoff.incoming(aim.incoming)
     allowed_escapes = (1 / aim.purity - 1) * (1 / incoming - 1) * (1 - point.false_rejects)
-    return _too_few(tradeoff.bad_count, "bad", allowed_escapes, asked)
+    return _too_few(tradeoff.bad_count, f"bad {parts}", allowed_escapes, asked)
 
 
 def _always_lost(tradeoff: Tradeoff) -> float:
@@ -75,4 +75,4 @@ def _too_few(count: int, kind: str, allowed_share: float, asked: str) -> list[st
     needed = math.ceil(math.log(0.05) / math.log1p(-allowed_share)) if allowed_share < 1 else 0
     if count >= needed:
         return []
-    return [f"{count} {kind} pictures cannot vouch for {asked}; that takes {needed:,} at least, so teach with more"]
+    return [f"{count} {kind} cannot vouch for {asked}; that takes {needed:,} at least, so teach with more"]

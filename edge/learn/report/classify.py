@@ -8,11 +8,9 @@ from edge.learn import summary
 from edge.learn.compare import Compared
 from edge.learn.dataset import Example
 from edge.learn.evaluate import Evaluation
-from edge.learn.metrics import LabelScores
-from edge.learn.report.page import Html, row, section, table, tag
+from edge.learn.report.page import Html, section, tag
 from edge.learn.report.pictures import gallery, stages
-from edge.learn.report.plots import bar_plot, line_plot
-from edge.learn.report.sections import curve_section, error_sections
+from edge.learn.report.sections import evaluation_sections, label_tables, ranking_sections
 
 # These bound a page to a few megabytes.
 _MOST_MISTAKES, _MOST_MISTAKES_A_METHOD = 60, 12
@@ -20,16 +18,10 @@ _MOST_STAGED_CLASSES, _MOST_METHODS = 4, 20
 
 
 def evaluation_report(evaluation: Evaluation, method: Method, examples: Sequence[Example]) -> list[Html]:
-    bands = [(band.confidence, band.right.share or 0) for band in evaluation.calibration.bands]
-    reliability = line_plot(bands, "confidence claimed", "labels that are right", diagonal=True)
     staged = list({label: picture for picture, label in reversed(examples)}.items())[::-1][:_MOST_STAGED_CLASSES]
     mistakes = [(each.verdict.source, each.truth, each.verdict.label) for each in evaluation.mistakes]
     return [
-        table(summary.overall_table(evaluation)),
-        *error_sections(evaluation.errors),
-        section("Classes", *_labels(evaluation)),
-        *([curve_section(evaluation.curve, evaluation.threshold, evaluation.incoming)] if evaluation.curve else []),
-        section("Confidence", row([reliability, table(summary.calibration_table(evaluation.calibration))])),
+        *evaluation_sections(evaluation),
         section(f"Stages of {method.name}", *(stages(method, picture, label) for label, picture in staged)),
         section("Mistakes", _mistakes(mistakes, examples, _MOST_MISTAKES)),
     ]
@@ -37,12 +29,11 @@ def evaluation_report(evaluation: Evaluation, method: Method, examples: Sequence
 
 def comparison_report(compared: Compared, examples: Sequence[Example]) -> list[Html]:
     comparison = compared.comparison
-    bars = [(each.name, each.balanced_accuracy, each.balanced_accuracy_interval) for each in comparison.results]
     details = [
         tag(
             "details",
             tag("summary", result.name),
-            *_labels(result),
+            *label_tables(result),
             tag("h3", "Stages"),
             stages(compared.adapted[result.name], *examples[0]),
             tag("h3", "Mistakes"),
@@ -55,15 +46,9 @@ def comparison_report(compared: Compared, examples: Sequence[Example]) -> list[H
     ]
     return [
         tag("p", summary.comparison_heading(comparison)),
-        bar_plot(bars, "balanced accuracy, with its 95% interval"),
-        table(summary.ranking_table(comparison)),
-        *error_sections(comparison.errors),
+        *ranking_sections(comparison),
         section("Each method", *details),
     ]
-
-
-def _labels(scores: LabelScores) -> list[Html]:
-    return [table(summary.class_table(scores)), table(summary.confusion_table(scores), shaded=True)]
 
 
 def _mistakes(mistakes: Iterable[tuple[str, str, str | None]], examples: Sequence[Example], most: int) -> Html:

@@ -28,6 +28,9 @@ figure { margin: 0; width: 160px; font-size: 12px; white-space: pre-line }
 img { display: block; width: 160px; height: 160px; object-fit: contain; background: #f0f2f5 }
 .large { max-width: 100%; min-width: 160px; align-self: flex-end }
 .large img { width: auto; height: auto; max-width: 100% }
+.key { margin-right: 1.2em; display: inline-block }
+.plot { width: 340px }
+.plot p { margin: 0 0 .3em 66px; font-size: 13px }
 svg { max-width: 100%; font-size: 12px }
 """
 

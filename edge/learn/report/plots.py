@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from edge.learn.metrics import Interval
 from edge.learn.report.page import Html, tag
 
-_INK, _MARK, _GRID = "#2563eb", "#d9480f", "#dde1e7"
+_INK, _MARK, GRID = "#2563eb", "#d9480f", "#dde1e7"
 _TICKS = (0, 0.25, 0.5, 0.75, 1)
 _AXIS_ENDS = (0.04, 0.1, 0.2, 0.4, 0.6, 1)
 _MOST_BARS, _LONGEST_NAME = 40, 34
@@ -25,25 +25,25 @@ def line_plot(
     def place(x: float, y: float) -> Place:
         return round(left + width * x / x_end, 1), round(top + height * (1 - y / y_end), 1)
 
-    shapes = [_line([place(0, 0), place(1, 1)], "#9aa3af")] if diagonal else []
+    shapes = [polyline([place(0, 0), place(1, 1)], "#9aa3af")] if diagonal else []
     for tick in _TICKS:
         x, y = place(tick * x_end, tick * y_end)
         shapes += [
-            _line([(x, top), (x, top + height)], _GRID),
-            _line([(left, y), (left + width, y)], _GRID),
-            _text(f"{100 * tick * x_end:g}%", x, top + height + 17),
-            _text(f"{100 * tick * y_end:g}%", left - 7, y + 4, "end"),
+            polyline([(x, top), (x, top + height)], GRID),
+            polyline([(left, y), (left + width, y)], GRID),
+            text_at(f"{100 * tick * x_end:g}%", x, top + height + 17),
+            text_at(f"{100 * tick * y_end:g}%", left - 7, y + 4, "end"),
         ]
     places = [place(*point) for point in points]
-    shapes += [_line(places, _INK, 2), *(tag("circle", cx=x, cy=y, r=3, fill=_INK) for x, y in places)]
+    shapes += [polyline(places, _INK, 2), *(tag("circle", cx=x, cy=y, r=3, fill=_INK) for x, y in places)]
     if marked:
         x, y = place(*marked)
         shapes.append(tag("circle", cx=x, cy=y, r=7, fill="none", stroke=_MARK, stroke_width=2))
     shapes += [
-        _text(x_title, left + width / 2, top + height + 36),
-        tag("g", _text(y_title, -top - height / 2, 12), transform="rotate(-90)"),
+        text_at(x_title, left + width / 2, top + height + 36),
+        tag("g", text_at(y_title, -top - height / 2, 12), transform="rotate(-90)"),
     ]
-    return _svg(shapes, left + width + 24, top + height + 44, f"{y_title} against {x_title}")
+    return svg(shapes, left + width + 24, top + height + 44, f"{y_title} against {x_title}")
 
 
 def bar_plot(bars: Sequence[tuple[str, float, Interval]], title: str) -> Html:
@@ -51,29 +51,29 @@ def bar_plot(bars: Sequence[tuple[str, float, Interval]], title: str) -> Html:
     bars = bars[:_MOST_BARS]
     left, width, step = 240, 420, 24
     bottom = step * len(bars)
-    shapes = [_text(title, left + width / 2, bottom + 34)]
+    shapes = [text_at(title, left + width / 2, bottom + 34)]
     for tick in _TICKS:
         x = left + width * tick
-        shapes += [_line([(x, 0), (x, bottom)], _GRID), _text(f"{tick:.0%}", x, bottom + 15)]
+        shapes += [polyline([(x, 0), (x, bottom)], GRID), text_at(f"{tick:.0%}", x, bottom + 15)]
     for index, (name, share, interval) in enumerate(bars):
         y = step * (index + 0.5)
         shapes += [
-            _text(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :], left - 8, y + 4, "end"),
+            text_at(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :], left - 8, y + 4, "end"),
             tag("rect", x=left, y=y - 8, width=round(width * share, 1), height=16, fill=_INK, opacity=0.45),
-            _line([(round(left + width * end, 1), y) for end in interval], "#1c2430", 2),
+            polyline([(round(left + width * end, 1), y) for end in interval], "#1c2430", 2),
         ]
-    return _svg(shapes, left + width + 24, bottom + 42, title)
+    return svg(shapes, left + width + 24, bottom + 42, title)
 
 
-def _line(places: Sequence[Place], colour: str, width: float = 1) -> Html:
+def polyline(places: Sequence[Place], colour: str, width: float = 1) -> Html:
     return tag(
         "polyline", points=" ".join(f"{x},{y}" for x, y in places), fill="none", stroke=colour, stroke_width=width
     )
 
 
-def _text(text: str, x: float, y: float, anchor: str = "middle") -> Html:
+def text_at(text: str, x: float, y: float, anchor: str = "middle") -> Html:
     return tag("text", text, x=x, y=y, text_anchor=anchor)
 
 
-def _svg(shapes: Sequence[Html], width: int, height: int, label: str) -> Html:
+def svg(shapes: Sequence[Html], width: int, height: int, label: str) -> Html:
     return tag("svg", *shapes, viewBox=f"0 0 {width} {height}", width=width, role="img", aria_label=label)

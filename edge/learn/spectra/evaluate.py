@@ -1,0 +1,75 @@
+"""Scoring a recipe on labelled spectra."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+from msgspec import structs
+
+from edge.arrays import Array
+from edge.errors import EdgeError
+from edge.inspection.inspector import Inspector
+from edge.inspection.spectral import Spectral
+from edge.learn.evaluate import Evaluation, as_taught, evaluation_of, tradeoff_of_verdicts
+from edge.learn.spectra.membership import Membership, membership
+from edge.spectra.grid import resampled
+from edge.spectra.spectrum import Labelled, Spectra
+
+
+class SpectraEvaluation(Evaluation, kw_only=True):
+    parts: ClassVar[str] = "spectra"
+
+    membership: Membership
+
+
+@dataclass(frozen=True)
+class Tested:
+    """What a report plots."""
+
+    model: Spectral
+    spectra: Spectra
+    rows: Array  # the spectra that were tested
+    classes: Sequence[str]  # the model's, then any others
+    truths: Array  # for each of those, its place among the classes
+    distances: Array  # from each spectrum to each class, by a model that was not taught with it; 1 is the limit
+
+
+def evaluate_spectra(
+    inspector: Inspector, labelled: Labelled, incoming: float | None = None
+) -> tuple[SpectraEvaluation, Tested]:
+    """A class that the recipe does not know counts as bad, and no label of it can be right."""
+    model, spectra = inspector.recipe.model, labelled.spectra
+    assert isinstance(model, Spectral)
+    truths = as_taught(labelled.labels, model.classes, inspector.name, "labels")
+    verdicts = inspector.inspect_spectra(spectra)
+    if all(verdict.outcome == "error" for verdict in verdicts):
+        raise EdgeError(verdicts[0].reason)
+    lenient = cache(lambda: inspector.with_threshold(math.inf, graded=False).inspect_spectra(spectra))
+    tradeoff = tradeoff_of_verdicts(verdicts, [truth in model.passing for truth in truths], lambda at: lenient()[at])
+    repeats = 1 if labelled.groups is None else len(truths) / len(np.unique(labelled.groups))
+    evaluation = evaluation_of(inspector.recipe, model.classes, truths, verdicts, tradeoff, incoming, repeats)
+    evaluation.errors = labelled.unreadable + evaluation.errors
+    classes, (accepted, distances) = evaluation.classes, acceptance(model, spectra)
+    tested = Tested(model, spectra, np.arange(len(truths)), classes, places_in(classes, truths), distances)
+    members = membership(classes, tested.truths, accepted, repeats)
+    return SpectraEvaluation(**structs.asdict(evaluation), membership=members), tested
+
+
+def acceptance(model: Spectral, spectra: Spectra) -> tuple[Array, Array]:
+    """For each spectrum and class, whether the class accepts it, and its distance to the class's model."""
+    values = resampled(spectra, model.wavelengths_nm)
+    with np.errstate(all="ignore"):  # a flat spectrum is in no class
+        return model.memberships(values)[1], model.simca.distances(model.treated(spectra))
+
+
+def places_in(classes: Sequence[str], labels: Sequence[str]) -> Array:
+    place_of = {name: at for at, name in enumerate(classes)}
+    return np.array([place_of[label] for label in labels])
+
+
+def rows_of(spectra: Spectra, rows: Array) -> Spectra:
+    """Of spectra without faults, those at the indices `rows`."""
+    return Spectra(spectra.wavelengths_nm, spectra.values[rows], [spectra.sources[at] for at in rows.tolist()])
