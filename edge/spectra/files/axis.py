@@ -16,6 +16,7 @@ MAX_SPECTRA = 2_000_000
 MAX_VALUES = 250_000_000
 MAX_TABLE_BYTES = 4_000_000_000
 MAX_FILE_BYTES = 256_000_000  # for a file that is held in memory whole
+_MAX_TURNS = 2  # where one detector's range overlaps the next
 _MAX_READING = 1e30  # instruments write the largest float for "no reading"
 
 Unit = Literal["nm", "um", "cm-1"]
@@ -38,6 +39,12 @@ def refuse_size(spectra: int, points: int) -> None:
         raise EdgeError(f"has {points:,} wavelengths; give a spectrum of {MIN_POINTS} to {MAX_POINTS:,}")
     if spectra > MAX_SPECTRA or spectra * points > MAX_VALUES:
         raise EdgeError(f"holds over {MAX_SPECTRA:,} spectra or {MAX_VALUES:,} values; split it into several files")
+
+
+def is_in_order(axis: Array) -> bool:
+    """Whether numbers rise or fall as wavelengths do, and readings hardly ever."""
+    falls = int(np.count_nonzero(axis[1:] < axis[:-1]))
+    return min(falls, len(axis) - 1 - falls) <= _MAX_TURNS
 
 
 def rising_nm(axis: Array, unit: Unit | None) -> tuple[Array, Array | slice]:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,12 +11,12 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import EdgeError
-from edge.spectra.files.axis import MIN_POINTS, Unit, rising_nm, unit_in
+from edge.spectra.files.axis import MIN_POINTS, Unit, is_in_order, rising_nm, unit_in
 from edge.spectra.files.text import DELIMITERS, cells_of, column_names
 
 # 939.5, X939.5, band740, 939,5 nm, 4000 cm-1, 9.395E+02
 _HEADING = re.compile(r"(\D{0,24})(\d{1,9}(?:[.,]\d{1,20})?(?:e[+-]?\d\d?)?)((?:\D{1,20}1?| ?\(?1/cm)[)\]]?)?", re.I)
-_MAX_TURNS = 2  # where one detector's range overlaps the next
+_MISWRITTEN = re.compile(r"X?\d[\d.,'\s]*(nm|cm-1)?", re.I)  # 1,085.1, or the X939.5.1 that R makes of a repeat
 
 
 class Header(NamedTuple):
@@ -45,7 +46,7 @@ def _header(line: str, delimiter: str, title: str) -> Header | None:
         cells.pop()
     styles: dict[str, dict[int, float]] = defaultdict(dict)
     for position, cell in enumerate(cells):
-        if match := _HEADING.fullmatch(cell):
+        if match := _HEADING.fullmatch(unicodedata.normalize("NFKC", cell)):
             style = f"{match[1].strip()} {(match[3] or '').strip()}".strip().lower()
             styles[style][position] = float(match[2].replace(",", "."))
     style, numbers = max(styles.items(), key=lambda item: len(item[1]), default=("", {}))
@@ -55,13 +56,17 @@ def _header(line: str, delimiter: str, title: str) -> Header | None:
         first, second = (cells[min(found)] for found in (numbers, rivals[0]))
         raise EdgeError(f"has two spectra in a row, from {first} and from {second}; keep the columns of one")
     axis = np.array(list(numbers.values()))
-    rises = int((np.diff(axis) > 0).sum())
-    if style in ("", "-") and min(rises, len(axis) - 1 - rises) > _MAX_TURNS:
+    if style in ("", "-") and not is_in_order(axis):
         raise EdgeError(
             "its first row of numbers neither rises nor falls, so these are no wavelengths; "
             "give a table with the wavelengths in its header and a spectrum in each row"
         )
     rest = [(position, cell) for position, cell in enumerate(cells) if position not in numbers]
+    if odd := next((cell for _, cell in rest if _MISWRITTEN.fullmatch(cell)), None):
+        raise EdgeError(
+            f"the heading {odd[:40]!r} is not written like the wavelength {cells[min(numbers)]!r}; "
+            "write them all alike, without thousands separators"
+        )
     wavelengths_nm, order = rising_nm(axis, unit_in(style) or axis_unit_in([*title.splitlines(), cells[0]]))
     wavelengths_nm.flags.writeable = False
     others = dict(zip(column_names(rest), (position for position, _ in rest), strict=True))

@@ -1,10 +1,13 @@
 """A table with a spectrum in each row, read in blocks so that only its numbers stay in memory."""
 
 import csv
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import cast
 
+import msgspec
 import numpy as np
 
 from edge.arrays import Array
@@ -14,7 +17,8 @@ from edge.spectra.files.header import Header
 from edge.spectra.files.text import Lines, cells_of, with_decimal_points
 from edge.spectra.spectrum import Spectra
 
-_BLOCK_VALUES = 32_768
+_BLOCK_VALUES = 8192
+_DECODER = msgspec.json.Decoder(list[float])
 
 
 def read_table(name: str, header: Header, lines: Lines) -> Spectra:
@@ -78,6 +82,12 @@ def _rows(header: Header, lines: Lines) -> Iterator[tuple[int, list[str], str | 
 def _values(rows: tuple[str | EdgeError, ...], header: Header) -> tuple[Array, dict[int, str]]:
     """The rows' numbers, and the cause for each row that has none."""
     delimiter = header.delimiter
+    with suppress(TypeError, ValueError, msgspec.DecodeError):
+        # Nearly all numbers are written as JSON writes them, and its parser is quicker than numpy's.
+        block = with_decimal_points(delimiter.join(cast(tuple[str], rows)), delimiter)
+        numbers = _DECODER.decode(f"[{block.replace(delimiter, ',')}]")
+        packed = struct.pack(f"{len(numbers)}d", *numbers)
+        return np.frombuffer(packed).reshape(len(rows), len(header.readings)), {}
     values, causes, texts = np.full((len(rows), len(header.readings)), np.nan), {}, {}
     for index, row in enumerate(rows):
         try:

@@ -13,6 +13,7 @@ DELIMITERS = "\t;|,"  # the comma is last, as it may be the decimal sign
 MAX_TITLE_LINES = 500
 _MAX_LINE_CHARACTERS = 8_000_000
 _NO_THOUSANDS = re.compile(r",(?!\d{3}(?![\deE]))|(?<!\d)0?,|\d{4},")
+_GROUPED = re.compile(r"\d{1,3}(,\d{3}\.|\.\d{3},)\d{1,20}")
 
 Lines = Iterator[tuple[int, str]]  # each with its number, from 1
 
@@ -35,10 +36,12 @@ def with_decimal_points(numbers: str, delimiter: str) -> str:
     numbers = numbers.replace("\u2212", "-")
     if delimiter == "," or "," not in numbers:
         return numbers
+    if "." in numbers and (grouped := _GROUPED.search(numbers)):
+        raise EdgeError(f"the number {grouped[0]!r} has a thousands separator; save the numbers without one")
     if "." in numbers or (delimiter != ";" and not _NO_THOUSANDS.search(numbers)):
         at = numbers.index(",")
-        sample = numbers[max(0, at - 20) : at].split(delimiter)[-1] + numbers[at : at + 20].split(delimiter)[0]
-        raise EdgeError(f"the comma in {sample.strip()!r} may mark thousands or decimals; save with decimal points")
+        sample = next(cell for cell in re.split(r"[\s;|]", numbers[max(0, at - 20) : at + 20]) if "," in cell)
+        raise EdgeError(f"the comma in {sample!r} may mark thousands or decimals; save with decimal points")
     return numbers.replace(",", ".")
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from edge.errors import EdgeError
-from edge.spectra.files.axis import refuse_size, rising_nm, spectra_of
+from edge.spectra.files.axis import MIN_POINTS, is_in_order, refuse_size, rising_nm, spectra_of, unit_in
 from edge.spectra.files.header import axis_unit_in
 from edge.spectra.files.text import with_decimal_points
 from edge.spectra.spectrum import Spectra
@@ -23,7 +23,7 @@ _BLANK = ' \t\n",;|'
 def read_two_columns(name: str, text: str) -> Spectra:
     start = _start_of_points(text)
     title, lines = text[:start], text[start:].split("\n")
-    refuse_size(1, max(5, len(lines) // 2))  # before any work on them; every other line may be empty
+    refuse_size(1, max(MIN_POINTS, len(lines) // 2))  # before any work on them; every other line may be empty
     while not _NUMBERED.match(lines[-1]) and len(lines) > 1:  # a footer
         lines.pop()
     delimiter = _delimiter(lines[0])
@@ -38,15 +38,18 @@ def read_two_columns(name: str, text: str) -> Spectra:
         raise EdgeError(_cause(lines, title.count("\n") + 1)) from error
     if points.shape[1] != 2:
         raise EdgeError(
-            f"has {points.shape[1]} columns of numbers and no wavelengths in a header, which is ambiguous; "
+            f"has no wavelengths in a header, and its lines hold {points.shape[1]} numbers each, which is ambiguous; "
             "give two columns (wavelength, value), or a table with a spectrum in each row"
         )
     _refuse_cut(title, text, len(points))
-    heading = title.strip(_BLANK).rpartition("\n")[2]
-    unit = axis_unit_in([re.split(r"[\t,;|]", heading)[0]]) or axis_unit_in(title.splitlines())
+    headings = re.split(r"[\t,;|]", title.strip(_BLANK).rpartition("\n")[2])
+    if [bool(re.match(r"\W*wave", heading, re.I)) for heading in headings] == [False, True] and is_in_order(
+        points[:, 1]
+    ):
+        points, headings = points[:, ::-1], headings[::-1]
+    unit = (unit_in(headings[0]) if len(headings) == 2 else None) or axis_unit_in(title.splitlines())
     wavelengths_nm, order = rising_nm(points[:, 0].copy(), unit)
-    falls = np.count_nonzero(points[1:, 0] < points[:-1, 0])
-    if min(falls, len(points) - 1 - falls) > 2:
+    if not is_in_order(points[:, 0]):
         raise EdgeError("its first column neither rises nor falls; put the wavelengths first, in order")
     return spectra_of(name, wavelengths_nm, points[None, order, 1].copy(), [1])
 
@@ -78,7 +81,7 @@ def _cause(lines: list[str], first_number: int) -> str:
 
 def _refuse_cut(title: str, text: str, points: int) -> None:
     declared = _DECLARED_POINTS.search(title)
-    if declared and int(declared[1]) != points:
+    if declared and points < int(declared[1]):  # spliced from two detectors, it has more
         raise EdgeError(f"has {points} points, but its header says {declared[1]}: it is cut short; export it again")
     if ">>>>>Begin Processed" in title and ">>>>>End Processed" not in text:
         raise EdgeError("lacks its closing line: it is cut short; export it again")

@@ -10,6 +10,7 @@ from edge.spectra.files.axis import MAX_FILE_BYTES
 
 MAX_CELLS = 10_000_000
 _COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)\d""")
+_UNPLACED_CELL = re.compile(rb"[<:]c(?=[\s>])(?![^<>]*\sr\s*=)")
 _ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d{1,18})""")
 
 
@@ -48,6 +49,7 @@ def _refuse_bomb(content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
             raise EdgeError(f"unpacks to over {MAX_FILE_BYTES // 1_000_000} MB; save it as CSV")
+        archive.getinfo("xl/workbook.xml")
         cells = 0
         for member in archive.infolist():
             xml = archive.read(member)  # fails if the member is larger than it claims
@@ -55,6 +57,10 @@ def _refuse_bomb(content: bytes) -> None:
                 columns = 0
                 for letter in max(set(_COLUMN.findall(xml)), key=lambda name: (len(name), name), default=b"")[:9]:
                     columns = columns * 26 + letter % 32
-                cells += columns * max(map(int, set(_ROW.findall(xml))), default=0)
+                rows = max(map(int, set(_ROW.findall(xml))), default=0)
+                if _UNPLACED_CELL.search(xml):  # it follows the cell before it
+                    tags = [row.count(b"<") for row in xml.split(b"row>")]
+                    rows, columns = rows + len(tags), columns + max(tags) // 2
+                cells += rows * columns
         if cells > MAX_CELLS:
             raise EdgeError(f"spans over {MAX_CELLS:,} cells; delete stray cells far from the table, or save it as CSV")
