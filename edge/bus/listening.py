@@ -36,7 +36,7 @@ class Listener:
 
     def bind(self, kind: int, endpoint: str, busy_cure: str, **options: int) -> zmq.Socket[bytes]:
         if self._secret is None and not stays_on_this_machine(endpoint):
-            cure = "make them with `edge keys DIR` and give keys under [plant], or publish on 127.0.0.1"
+            cure = "make them with `edge keys DIR` and give keys under [plant], or use 127.0.0.1"
             raise WrongCallError(f"{endpoint}: reaches beyond this machine, and the station has no keys; {cure}")
         socket = self._context.socket(kind)
         self._sockets.append(socket)

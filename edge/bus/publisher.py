@@ -6,7 +6,7 @@ import zmq
 
 from edge.bus.answerer import Answerer
 from edge.bus.listening import Listener
-from edge.bus.wire import VERDICT_TOPIC, Message, command_endpoint, encode
+from edge.bus.wire import VERDICT_TOPIC, Message, Triggering, command_endpoint, encode
 from edge.errors import EdgeError
 
 _OFFER_MS = 100
@@ -44,7 +44,7 @@ class Publisher:
         """As of the last `wait`."""
         return any(VERDICT_TOPIC.startswith(prefix) for prefix in self._prefixes)
 
-    def offer(self, message: Message) -> bool:
+    def offer(self, message: Message | Triggering) -> bool:
         """Send to every subscriber. When lossless, a backlog that stays full for 0.1 s means to none, and False."""
         try:
             self._socket.send_multipart(encode(message))

@@ -5,17 +5,28 @@ import re
 import msgspec
 
 from edge.errors import WrongCallError
-from edge.messages import SCHEMA, BusVerdict, Status, Stretch
+from edge.messages import SCHEMA, BusVerdict, Origin, Status, Stretch
+
+
+class Triggering(msgspec.Struct, kw_only=True):
+    """A trigger that a station on a live source of spectra has taken. It is for instruments, and no node reads it."""
+
+    schema: int = SCHEMA
+    station: str
+    run: str
+    origin: Origin = "live"
+    id: int
+
 
 Message = BusVerdict | Status | Stretch
 VERDICT_TOPIC, STATUS_TOPIC, BELT_TOPIC = b"verdict", b"status", b"belt"
 TOPICS: dict[bytes, type[Message]] = {STATUS_TOPIC: Status, VERDICT_TOPIC: BusVerdict, BELT_TOPIC: Stretch}
 HEARTBEAT_S = 0.5
 ENDPOINT_CURE = "give an endpoint such as tcp://127.0.0.1:5556"
-_TOPIC_OF = {kind: topic for topic, kind in TOPICS.items()}
+_TOPIC_OF: dict[type, bytes] = {Triggering: b"trigger"} | {kind: topic for topic, kind in TOPICS.items()}
 
 
-def encode(message: Message) -> list[bytes]:
+def encode(message: Message | Triggering) -> list[bytes]:
     return [_TOPIC_OF[type(message)], msgspec.json.encode(message)]
 
 

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import structs
 
 from edge.capture.source import Frame, Source, Unreadable
-from edge.capture.sources import open_source
+from edge.capture.sources import gives_spectra, open_source
 from edge.config import Config
 from edge.errors import EdgeError
 from edge.files import printable
@@ -31,7 +31,7 @@ _NO_BELT = "the belt is not in view; uncover the lens and the belt or, for a new
 
 def open_calibrated(name: str, config: Config) -> Source:
     """The source for a device's name or a path, under the profile of [calibration] if there is one."""
-    if config.calibration.profile is None:
+    if config.calibration.profile is None or gives_spectra(name, config):
         return open_source(name, config)
     profile = read_profile(config.calibration.profile)
     given = {key: value for key, value in structs.asdict(config.camera).items() if value is not None}

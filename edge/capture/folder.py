@@ -8,6 +8,8 @@ from edge.errors import EdgeError
 from edge.files import pictures_in, printable
 from edge.picture import Picture
 
+_CURE = "give a folder with JPEG, PNG, CSV or such files, or add --follow to wait for an instrument's"
+
 
 class Folder(Source):
     """The pictures below a folder, or a single one. They stay undecoded, so that the workers share that work."""
@@ -16,7 +18,7 @@ class Folder(Source):
         self.origin, self.fps = "replay", None
         self._paths = pictures_in(path) if Path(path).is_dir() else [path]
         if not self._paths:
-            raise EdgeError(f"{printable(path)}: holds no pictures; give a folder with JPEG, PNG or such files")
+            raise EdgeError(f"{printable(path)}: holds no pictures or spectra; {_CURE}")
 
     def frames(self) -> Iterator[Frame]:
         return map(Picture.from_file, self._paths)

@@ -1,6 +1,5 @@
 """`edge calibrate`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -64,17 +63,16 @@ def calibrate(
 
     from edge.calibrate.procedure import from_camera, from_photos
     from edge.capture.sources import is_camera, open_source
-    from edge.config import Config, load_config
-    from edge.doctor.access import SERVICE_CONFIG
+    from edge.config import Config, load_config, service_config
     from edge.learn.destination import require_writable
 
     configs = [path for path in paths if Path(path).suffix.lower() == ".toml"]
     photos = [photo for path in paths if path not in configs for photo in _photos_at(path)]
     if len(configs) > 1 or (photos and source):
         raise WrongCallError("give one CONFIG at most, and either photos or --source")
-    if not paths and os.access(SERVICE_CONFIG, os.R_OK):
-        configs = [str(SERVICE_CONFIG)]
-        say(f"Using {SERVICE_CONFIG}.")
+    if not paths and (usual := service_config()):
+        configs = [usual]
+        say(f"Using {usual}.")
     config = load_config(configs[0]) if configs else Config()
     source = source or config.station.source or "camera"
     if not photos and not is_camera(source):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--config", "config_path", metavar="CONFIG", help="The station's TOML file.")
+@click.option("--config", "config_path", metavar="CONFIG", help="The station's TOML file.  [default: the service's]")
 @click.option("--station", metavar="ENDPOINT", help="Take the crops from the station that publishes there.")
 @click.option("--source", metavar="SOURCE", help="Open this camera, video or sim instead.")
 @click.option("--count", type=click.IntRange(min=1), metavar="N", help="End after this many parts.")
@@ -45,9 +45,11 @@ def capture(
         raise WrongCallError("--station and --by-label are for a running station; leave them or --source out")
     stop = stop_on_signals()
 
-    from edge.config import Config, load_config
+    from edge.config import Config, load_config, service_config
     from edge.files import as_file_name, write_atomically
 
+    if config_path is None and (config_path := service_config()):
+        say(f"Using {config_path}.", err=True)
     config = Config() if config_path is None else load_config(config_path)
     begun, saved, left_out = datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")[:-3], 0, Counter[str]()
     for crops in _crops(config, station, source, keys or config.plant.keys, stop):

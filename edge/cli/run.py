@@ -16,7 +16,8 @@ _DOING = {"warming": "warming up", "waiting": "waiting for a subscriber", "runni
 @click.command()
 @click.argument("config_path", metavar="[CONFIG]", required=False)
 @click.option("--recipe", metavar="FILE", help="The recipe to inspect with.")
-@click.option("--source", metavar="SOURCE", help="camera, a folder of pictures, a video file, or sim.")
+@click.option("--source", metavar="SOURCE", help="camera, sim, a folder, a video, a table of spectra, or an endpoint.")
+@click.option("--follow", is_flag=True, default=None, help="Judge the spectra that are written to the source's folder.")
 @click.option("--publish", metavar="ENDPOINT", help="Where subscribers connect.  [default: tcp://127.0.0.1:5556]")
 @click.option("--fps", type=float, metavar="N", help="Frames a second.  [default: files unpaced, sim 5]")
 @click.option("--frames", type=int, metavar="N", help="Finish after this many frames.")
@@ -25,7 +26,7 @@ _DOING = {"warming": "warming up", "waiting": "waiting for a subscriber", "runni
 def run(config_path: str | None, **options: object) -> None:
     """Run the station: publish one verdict for each part.
 
-    CONFIG is a TOML file; options override it. On a folder or a video the station waits up to 10 s for a
+    CONFIG is a TOML file; options override it. On files the station waits up to 10 s for a
     subscriber (such as `edge watch`), drops nothing, and exits when it has finished. SIGHUP reads the
     recipe's file again.
     """
@@ -42,13 +43,14 @@ def run(config_path: str | None, **options: object) -> None:
         raise _missing("source")
 
     from edge.bus.publisher import Publisher
-    from edge.capture.calibrated import open_calibrated
+    from edge.capture.spectra.source import SpectraSource
     from edge.messages import Status
     from edge.service import Supervisor
     from edge.station.clock import Clock
     from edge.station.crew import share_the_cores
     from edge.station.metrics import serve_metrics
     from edge.station.shelf import load_for_station
+    from edge.station.sources import open_for_station
     from edge.station.station import Station
 
     def note(text: object) -> None:
@@ -63,7 +65,9 @@ def run(config_path: str | None, **options: object) -> None:
 
     share_the_cores()
     config = replace(config, station=settings)
-    source = open_calibrated(settings.source, config)
+    source = open_for_station(settings.source, config)
+    if isinstance(source, SpectraSource) and settings.parts == "tracked":
+        raise WrongCallError('spectra cannot be tracked; give parts = "triggered" to sort them, or leave it out')
     if settings.recipe is None and source.origin == "replay":
         raise _missing("recipe")
     inspector = None if settings.recipe is None else load_for_station(settings.recipe, config, source)

@@ -11,6 +11,6 @@ def text(description: str) -> Meta:
     return Meta(pattern=r"^[^\x00-\x1f]+\Z", description=description)
 
 
-def path(description: str, names: tuple[str, ...] = ()) -> Meta:
-    """In a file, it starts at that file's folder, unless it is one of `names`."""
-    return Meta(pattern=text("").pattern, description=description, extra={"names": names})
+def path(description: str, names: tuple[str, ...] = (), schemes: tuple[str, ...] = ()) -> Meta:
+    """In a file, it starts at that file's folder, unless it is one of `names` or begins with one of `schemes`."""
+    return Meta(pattern=text("").pattern, description=description, extra={"names": names, "schemes": schemes})

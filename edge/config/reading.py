@@ -81,6 +81,8 @@ def _converted(value: Any, hint: Any, key: str, file: _File) -> Any:
         raise WrongCallError(f"{key} is {value!r}; give {meta.description}, or leave it out") from None
     if meta.extra is None or file.folder is None or converted in meta.extra["names"]:
         return converted
+    if converted.startswith(meta.extra["schemes"]):
+        return converted
     anchored = str(file.folder / converted)
     return f"./{anchored}" if anchored in meta.extra["names"] else anchored
 

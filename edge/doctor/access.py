@@ -8,11 +8,11 @@ from pathlib import Path
 
 from edge.capture.camera import is_camera
 from edge.config import Config
+from edge.config.station import is_endpoint
 from edge.doctor.finding import Finding
 from edge.files import printable, starter_for
 
 SERVICE_USER = "edge"
-SERVICE_CONFIG = Path("/etc/edge/edge.toml")
 SERVICE_DATA = Path("/var/lib/edge")
 _HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 
@@ -40,7 +40,8 @@ def check_service_files(config: Config, config_path: Path, user: pwd.struct_pass
     station, plant, profile = config.station, config.plant, config.calibration.profile
     paths = [str(config_path), profile, plant.keys, plant.recipes]
     paths += [station.recipe] if station.recipe and not starter_for(station.recipe) else []
-    paths += [station.source] if station.source and station.source != "sim" and not is_camera(station.source) else []
+    source = station.source or "camera"
+    paths += [] if source == "sim" or is_camera(source) or is_endpoint(source) else [source]
     paths += map(str, Path(plant.keys).glob("*.secret")) if plant.keys else []
     for path in (Path(os.path.realpath(each)) for each in paths if each):
         name = printable(path)

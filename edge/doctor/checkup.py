@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from edge.capture.camera import is_camera
-from edge.config import Config, load_config
+from edge.config import SERVICE_CONFIG, Config, load_config
 from edge.config.calibration import CalibrationConfig
 from edge.doctor import access, machine, station
 from edge.doctor.finding import Finding, from_message
@@ -24,7 +24,7 @@ class System(NamedTuple):
     sys_root: Path = Path("/sys")
     proc_root: Path = Path("/proc")
     dev_root: Path = Path("/dev")
-    service_config: Path = access.SERVICE_CONFIG
+    service_config: Path = SERVICE_CONFIG
     firmware: Callable[[], str] = ask_firmware
     ask_station: Callable[[Config], Status | None] = station.ask_station
     ask_systemd: Callable[[], dict[str, str]] = station.ask_systemd

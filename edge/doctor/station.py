@@ -11,15 +11,17 @@ import zmq
 from edge.bus.connecting import check_admission, connect
 from edge.bus.subscriber import SILENCE_S
 from edge.bus.wire import STATUS_TOPIC, decode, from_this_machine
-from edge.capture.calibrated import open_calibrated
 from edge.capture.camera import is_camera
 from edge.capture.source import Source, Unreadable
+from edge.capture.spectra.source import SpectraSource
 from edge.config import Config
 from edge.doctor.finding import Finding, from_message
 from edge.errors import EdgeError
 from edge.files import printable
 from edge.inspection.inspector import load_recipe
 from edge.messages import Status
+from edge.station.shelf import require_same_kind
+from edge.station.sources import open_for_station
 from edge.vision.profile import read_profile
 
 _CABLE = "check the camera's cable, and stop any other program that uses the camera"
@@ -73,15 +75,31 @@ def check_source(config: Config, status: Status | None) -> Iterator[Finding]:
         for warning in status.warnings or ["the station gets no frames"]:
             yield from_message(check, warning, cure=_CABLE)
     elif status:
-        doing = "gets frames from" if status.state == "running" else "has yet to read"
+        doing = ("gets frames from" if is_camera(name) else "reads") if status.state == "running" else "has yet to read"
         yield Finding(check, "ok", f"the station {doing} {printable(name)}")
         for warning in status.warnings:
             yield from_message(check, warning, "warning", "look at the lamps and the lens, then run: edge calibrate")
     else:
         try:
-            yield _first_frame(check, open_calibrated(name, config))
+            source = open_for_station(name, config)
+            yield _spectra(source) if isinstance(source, SpectraSource) else _first_frame(check, source)
+            yield from _check_kind(config.station.recipe, source)
         except EdgeError as error:
             yield from_message(check, error, cure=_CABLE)
+
+
+def _spectra(source: SpectraSource) -> Finding:
+    source.close()
+    return Finding("source", "ok", f"{source.name} is open for spectra")
+
+
+def _check_kind(path: str | None, source: Source) -> Iterator[Finding]:
+    with suppress(EdgeError):  # the recipe's own check tells of that
+        inspector = None if path is None else load_recipe(path, scale_from_source=True)
+        try:
+            require_same_kind(inspector, source)
+        except EdgeError as error:
+            yield from_message("recipe", error)
 
 
 def _first_frame(check: str, source: Source) -> Finding:
@@ -104,7 +122,7 @@ def check_recipe(config: Config, status: Status | None) -> Finding:
         return from_message("recipe", error, cure="teach it again")
     if status and not status.recipe:
         return Finding("recipe", "fault", "the station started before it was named, so no part passes", _RESTART)
-    return Finding("recipe", "ok", f"{printable(path)} loads, and judges a test picture")
+    return Finding("recipe", "ok", f"{printable(path)} loads, and judges a test part")
 
 
 def check_profile(config: Config) -> Finding:

@@ -71,6 +71,8 @@ def from_station(endpoint: str, keys: str | None, stop: Event) -> Iterator[Crops
                 renew_s = now_s + KEEPING_S / 3
             for answer in asker.answers():
                 heard_s = now_s
+                if answer.id == -1 and answer.error:
+                    raise EdgeError(f"{endpoint}: {answer.error}")
                 if answer.id not in labels:
                     continue
                 label = labels.pop(answer.id)

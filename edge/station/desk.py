@@ -28,9 +28,10 @@ class Desk:
         crew: Crew,
         clock: Clock,
         note: Callable[[str], None],
+        on_trigger: Callable[[int], None],
     ) -> None:
         self._answerer, self._pipeline, self._tally, self._shelf = answerer, pipeline, tally, shelf
-        self._crew, self._clock, self._note = crew, clock, note
+        self._crew, self._clock, self._note, self._on_trigger = crew, clock, note, on_trigger
         self._loaded: SimpleQueue[tuple[Request | None, _Loaded]] = SimpleQueue()
         self._developed: SimpleQueue[tuple[Request, list[Photo] | str]] = SimpleQueue()
         self._loading = False
@@ -53,7 +54,11 @@ class Desk:
             case Ping():
                 self._answer(request)
             case Trigger(id=trigger):
-                self._answer(request, error=self._pipeline.trigger(trigger))
+                self._answer(request, error=(refusal := self._pipeline.trigger(trigger)))
+                if refusal is None:
+                    self._on_trigger(trigger)
+            case Keep() | Pictures() | Snapshot() if self._pipeline.no_pictures:
+                self._answer(request, error=self._pipeline.no_pictures)
             case Resend(run=run) | Pictures(run=run) if run != self._tally.run:
                 self._answer(request, error="that run's verdicts are gone: the station has started again since")
             case Resend(seq=seq):

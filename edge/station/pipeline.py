@@ -8,6 +8,7 @@ from datetime import timedelta
 from itertools import islice
 from queue import SimpleQueue
 from threading import Event, Semaphore, get_ident
+from typing import TypeVar
 
 from edge.capture.source import Frame, Outage, Source
 from edge.config import Config
@@ -24,10 +25,13 @@ from edge.station.tracked import Tracked, parts_for
 _MOST_DEFAULT_WORKERS = 4  # a Pi's cores; each worker holds a frame in memory
 _MOST_UNPUBLISHED = 256  # jobs, beyond the queue; those that need no worker hold no pixels
 _STUCK_S = 2.0
+_Part = TypeVar("_Part")
 _OVERLOADED = "skipped: the station could not keep up; slow the feed"
 
 
 class Pipeline:
+    no_pictures: str | None = None  # why it has none to show
+
     def __init__(self, config: Config, source: Source, inspector: Inspector | None, crew: Crew, clock: Clock) -> None:
         settings = config.station
         self._source, self._inspector, self._crew, self._clock = source, inspector, crew, clock
@@ -67,9 +71,7 @@ class Pipeline:
         """Ask for a verdict on the next frame. The answer is why there will be none."""
         if not isinstance(self._parts, Triggered):
             return 'the station takes no triggers; set parts = "triggered" under [station]'
-        if self._capture_ended is None or self._capture_ended.is_set():
-            return "the station is not running; wait until it is"
-        return self._parts.trigger(trigger, self._clock.now_s())
+        return self._why_not_running() or self._parts.trigger(trigger, self._clock.now_s())
 
     def take_inspected(self) -> Iterator[Job]:
         """The jobs that are done and have no unfinished one before them."""
@@ -100,6 +102,11 @@ class Pipeline:
     @property
     def drained(self) -> bool:
         return (self._capture_ended is None or self._capture_ended.is_set()) and not self._in_order
+
+    def _why_not_running(self) -> str | None:
+        if self._capture_ended is None or self._capture_ended.is_set():
+            return "the station is not running; wait until it is"
+        return None
 
     def _capture(self) -> None:
         try:
@@ -144,9 +151,12 @@ class Pipeline:
         finally:
             del self._busy_since_s[get_ident()]
 
-    def _submit(self, work: Work, captured_s: float) -> None:
+    def _job(self, work: Work, captured_s: float, inspector: Inspector | None) -> Job:
         captured_utc = self._clock.utc() - timedelta(seconds=self._clock.now_s() - captured_s)
-        job = Job(captured_s, captured_utc, self._inspector, *work)
+        return Job(captured_s, captured_utc, inspector, *work)
+
+    def _submit(self, work: Work, captured_s: float) -> None:
+        job = self._job(work, captured_s, self._inspector)
         if job.orders and self._places.acquire(blocking=self._replays and not self._halted.is_set()):
             self._in_order.append((job, self._places))
             self._to_inspect.put(job)
@@ -159,7 +169,7 @@ class Pipeline:
             self._in_order.append((job, self._light_places))
             self._crew.ring()
 
-    def _paced(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+    def _paced(self, frames: Iterator[_Part]) -> Iterator[_Part]:
         due_s = -float("inf")
         for frame in frames:
             if self._fps:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from edge.capture.source import Source
+from edge.capture.spectra.source import SpectraSource
 from edge.config import Config
 from edge.errors import EdgeError
 from edge.files import STARTER_NAMES, STARTERS, is_clutter, printable, starter_for
@@ -11,7 +12,16 @@ from edge.inspection.inspector import Inspector, load_recipe
 
 def load_for_station(path: str, config: Config, source: Source) -> Inspector:
     """With the config's grading rules, whose millimetres may rest on the source's scale."""
-    return load_recipe(path, config, scale_from_source=source.mm_per_pixel is not None)
+    inspector = load_recipe(path, config, scale_from_source=source.mm_per_pixel is not None)
+    require_same_kind(inspector, source)
+    return inspector
+
+
+def require_same_kind(inspector: Inspector | None, source: Source) -> None:
+    given = "spectra" if isinstance(source, SpectraSource) else "pictures"
+    if inspector and (taught := "spectra" if inspector.recipe.task == "spectra" else "pictures") != given:
+        cure = f"give a recipe that was taught on {given}, or a source of {taught}"
+        raise EdgeError(f"{inspector.name}: is a recipe for {taught}, but the source gives {given}; {cure}")
 
 
 class Shelf:

@@ -6,8 +6,9 @@ from functools import partial
 from threading import Event
 
 from edge.bus.publisher import Publisher
-from edge.bus.wire import HEARTBEAT_S, Message
+from edge.bus.wire import HEARTBEAT_S, Message, Triggering
 from edge.capture.source import Source
+from edge.capture.spectra.source import SpectraSource
 from edge.config import Config
 from edge.errors import EdgeError
 from edge.inspection.inspector import Inspector
@@ -17,6 +18,7 @@ from edge.station.crew import Crew
 from edge.station.desk import Desk
 from edge.station.pipeline import Pipeline
 from edge.station.shelf import Shelf
+from edge.station.spectra.pipeline import SpectraPipeline
 from edge.station.tally import Tally
 
 REPLAY_WAIT_S = 10.0
@@ -55,10 +57,14 @@ class Station:
             publisher.close()
             raise
         self._crew = Crew()
-        self._pipeline = Pipeline(config, source, inspector, self._crew, clock)
+        self._pipeline = (
+            SpectraPipeline(config, source, inspector, self._crew, clock)
+            if isinstance(source, SpectraSource)
+            else Pipeline(config, source, inspector, self._crew, clock)
+        )
         self._tally = Tally(config, source.origin, inspector, clock)
         self._tally.command_port = self._answerer.port
-        self._desk = Desk(self._answerer, self._pipeline, self._tally, shelf, self._crew, clock, note)
+        self._desk = Desk(self._answerer, self._pipeline, self._tally, shelf, self._crew, clock, note, self._pass_on)
         self._state: State = "warming"
         self._beat_due_s = 0.0
 
@@ -121,6 +127,11 @@ class Station:
                     self._deliver(self._tally.stretch(*job.cleared))
             self._desk.attend()
             self._beat()
+
+    def _pass_on(self, trigger: int) -> None:
+        """So that an instrument's software can scan on it, and name it."""
+        if isinstance(self._pipeline, SpectraPipeline) and not self._replays:
+            self._publisher.offer(Triggering(station=self._tally.station, run=self._tally.run, id=trigger))
 
     def _interrupted(self) -> bool:
         return self._stop.is_set() or self._crew.fault is not None

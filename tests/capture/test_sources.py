@@ -67,9 +67,9 @@ def test_a_video_that_will_not_open_is_one_fault(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "complaint"), [("absent", "No such file"), ("notes.txt", "not named like a video"), ("", "no pictures")]
+    ("name", "complaint"), [("absent", "No such file"), ("notes.pdf", "not named like a video"), ("", "no pictures")]
 )
 def test_what_is_no_source(tmp_path, name, complaint):
-    (tmp_path / "notes.txt").write_text("oak")
+    (tmp_path / "notes.pdf").write_text("oak")
     with pytest.raises(EdgeError, match=complaint):
         frames_of(tmp_path / name)

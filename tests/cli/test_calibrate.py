@@ -20,7 +20,7 @@ OPTICS = Optics(view_mm=220)
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("edge.doctor.access.SERVICE_CONFIG", tmp_path / "service.toml")
+    monkeypatch.setattr("edge.config.SERVICE_CONFIG", tmp_path / "service.toml")
 
 
 def test_photos_of_a_scaled_print_give_the_config_s_profile(edge_command):

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from edge.bus.wire import encode
 from edge.capture.camera import Camera
 from edge.cli import main
-from edge.config import Config, StationConfig
+from edge.config import SERVICE_CONFIG, Config, StationConfig
 from edge.config.calibration import CalibrationConfig
 from edge.doctor import access, station
 from edge.doctor.checkup import System, examine
@@ -98,7 +98,7 @@ def test_without_a_station_the_camera_is_opened_and_its_real_fault_shown(pi, mon
     def broken(name, settings):
         raise EdgeError("picamera2: numpy.dtype size changed; run the installer")
 
-    monkeypatch.setattr(station, "open_calibrated", lambda name, config: Camera(name, config.camera, broken))
+    monkeypatch.setattr(station, "open_for_station", lambda name, config: Camera(name, config.camera, broken))
     (finding,) = pi(said=None)
     assert (finding.check, finding.level, finding.cure) == ("camera", "fault", "run the installer")
     assert "numpy.dtype size changed" in finding.text
@@ -120,7 +120,7 @@ def test_what_the_service_cannot_reach(tmp_path):
     config = Config(
         station=StationConfig(recipe="/home/pi/parts.recipe"), calibration=CalibrationConfig(profile="/etc/a.profile")
     )
-    texts = [each.text for each in access.check_service_files(config, access.SERVICE_CONFIG, pwd.getpwuid(0))]
+    texts = [each.text for each in access.check_service_files(config, SERVICE_CONFIG, pwd.getpwuid(0))]
     assert "the service cannot see /home/pi/parts.recipe" in texts
     assert any("may not write beside /etc/a.profile" in text for text in texts)
     tmp_path.chmod(0o700)
