@@ -53,6 +53,9 @@ def refuse_other_options(subject: str, *, spectra: bool) -> None:
         is_foreign = option.name in (_FOR_PICTURES if spectra else _FOR_SPECTRA)
         if is_foreign and context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE:
             raise click.UsageError(f"{option.opts[0]} is for {other}, and {harmless(subject)} {kind}; leave it out")
+    named = ",".join(context.params.get("methods") or [context.params.get("method", "")])
+    if not spectra and "simca" in named.split(","):
+        raise click.UsageError(f"simca is a method for spectra, and {harmless(subject)} pictures; see `edge methods`")
 
 
 def refuse_overwriting(output: str | None, *tables: str | None) -> None:

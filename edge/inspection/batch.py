@@ -13,6 +13,7 @@ from edge.inspection.spectral import Spectral
 from edge.messages import Verdict, not_inspected
 from edge.parallel import in_parallel
 from edge.picture import Picture
+from edge.spectra.files import SPECTRUM_SUFFIXES
 from edge.vision.overlay import overlay_parts
 from edge.vision.split import split_parts
 
@@ -32,6 +33,9 @@ def inspect_files(
         if isinstance(job, Verdict):
             return [job]
         picture = Picture.from_file(job[0])
+        if Path(job[0]).suffix.lower() in SPECTRUM_SUFFIXES:
+            cause = f"is named like a file of spectra, but {inspector.name} judges pictures; give those"
+            return [not_inspected(picture.source, f"{picture.source}: {cause}")]
         verdicts = _on_each_part(inspector, picture) if split else [inspector.inspect_part(picture)]
         if overlays is not None and any(verdict.outcome != "error" for verdict in verdicts):
             model = inspector.recipe.model

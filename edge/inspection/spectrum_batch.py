@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from edge.errors import EdgeError
-from edge.files import printable
+from edge.files import PICTURE_SUFFIXES, printable
 from edge.inspection.inspector import Inspector
 from edge.messages import Verdict, not_inspected
 from edge.spectra.files import read_spectra, spectra_in
@@ -22,6 +22,8 @@ def inspect_spectrum_files(inspector: Inspector, paths: Sequence[str]) -> Iterat
             continue
         for path in found:
             try:
+                if Path(path).suffix.lower() in PICTURE_SUFFIXES:
+                    raise EdgeError(f"{printable(path)}: is a picture, but {inspector.name} judges spectra; give those")
                 yield inspector.inspect_spectra(read_spectra(path))
             except EdgeError as error:
                 yield [not_inspected(printable(path), str(error))]

@@ -29,6 +29,7 @@ def spectrum_plots(tested: Tested) -> list[Html]:
     truths, raw, treated = truths[is_usable], spectra.values[is_usable], treated[is_usable]
     scores, score_axes = _principal_components(treated)
     rows = np.array_split(np.unique(truths), -(-len(np.unique(truths)) // len(_COLOURS)))
+    lines_a_class = max(1, _MOST_LINES // len(shown))
     curves = {"as measured": (spectra.wavelengths_nm, raw), "as treated": (tested.model.wavelengths_nm, treated)}
 
     def lines(title: str, classes: Array) -> Html:
@@ -38,7 +39,7 @@ def spectrum_plots(tested: Tested) -> list[Html]:
         x, y = wavelengths_nm[::step], values[:, ::step]
         thin, means = [], []
         for each, colour in zip(classes, _COLOURS, strict=False):
-            thin += [axes.line(x, y[at], colour, 0.7, 0.4) for at in _sample(truths == each, _MOST_LINES // len(shown))]
+            thin += [axes.line(x, y[at], colour, 0.7, 0.4) for at in _sample(truths == each, lines_a_class)]
             means.append(axes.line(x, y[truths == each].mean(axis=0), colour, 1.8))
         return axes.plot(thin + means)
 
@@ -47,7 +48,7 @@ def spectrum_plots(tested: Tested) -> list[Html]:
         tag(
             "p",
             f"Up to {_MOST_DOTS} spectra of each class. A thick line is their mean, and a thin one a single spectrum. "
-            f"The scores are of one PCA of all classes. Pre-treatment: {tested.model.pretreatment}.{cut}",
+            f"The scores are of one PCA of all classes. Treatment: {tested.model.pretreatment}.{cut}",
         )
     ]
     for classes in rows:

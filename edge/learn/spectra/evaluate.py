@@ -12,11 +12,13 @@ from msgspec import structs
 from edge.arrays import Array
 from edge.errors import EdgeError
 from edge.inspection.inspector import Inspector
-from edge.inspection.spectral import Spectral
+from edge.inspection.spectral import Spectral, instrument_faults
 from edge.learn.evaluate import Evaluation, as_taught, evaluation_of, tradeoff_of_verdicts
 from edge.learn.spectra.membership import Membership, membership
 from edge.spectra.grid import resampled
 from edge.spectra.spectrum import Labelled, Spectra
+
+_BLOCK_ROWS = 1024  # bounds the memory that a kernel model takes
 
 
 class SpectraEvaluation(Evaluation, kw_only=True):
@@ -61,8 +63,12 @@ def evaluate_spectra(
 def acceptance(model: Spectral, spectra: Spectra) -> tuple[Array, Array]:
     """For each spectrum and class, whether the class accepts it, and its distance to the class's model."""
     values = resampled(spectra, model.wavelengths_nm)
-    with np.errstate(all="ignore"):  # a flat spectrum is in no class
-        return model.memberships(values)[1], model.simca.distances(model.treated(spectra))
+    blocks = np.array_split(values, len(values) // _BLOCK_ROWS + 1)
+    with np.errstate(all="ignore"):
+        accepted = np.vstack([model.memberships(block)[1] for block in blocks])
+        distances = np.vstack([model.simca.distances(model.pretreatment.applied(block)) for block in blocks])
+    accepted[list(instrument_faults(values))] = False
+    return accepted, distances
 
 
 def places_in(classes: Sequence[str], labels: Sequence[str]) -> Array:
