@@ -143,6 +143,11 @@ def test_a_bad_row_keeps_its_place(read, row, cause):
     assert spectra.columns["kind"][2000] == "ash"
 
 
+def test_rows_that_get_shorter_are_all_kept(read):
+    rows = [[0.123456789012] * 6] * 1500 + [[number % 10] * 6 for number in range(5000)]
+    assert read(delimited([NM, *rows])).values.tolist() == rows
+
+
 def test_every_digit_is_kept(read):
     values = np.random.default_rng(0).normal(size=(50, 6)) * 10.0 ** np.arange(-9, 9, 3)
     assert np.array_equal(read(delimited([NM, *values.tolist()])).values, values)
@@ -226,6 +231,7 @@ REFUSED = [
     ("a.jdx", DIFFERENCES.replace("1300C", "1300D"), "fails its own check"),
     ("a.jdx", jcamp("1000 1 2 3 4 5 6"), "NPOINTS"),
     ("a.jdx", jcamp("1000As99999999999"), "NPOINTS"),
+    ("a.jdx", DIFFERENCES.replace("NPOINTS=10", "NPOINTS=200000") * 26, "5,000,000 values"),
     ("a.jdx", jcamp("1000As", unit="HZ"), "HZ"),
     ("a.jdx", DIFFERENCES + DIFFERENCES.replace("oak", "DARK SPECTRUM"), "ambiguous"),
     ("a.spc", spc(VALUES, unit=5), "minutes"),

@@ -100,10 +100,12 @@ def _as_text(file: BinaryIO) -> TextIO:
 
 
 def _read_text(name: str, file: TextIO) -> Spectra:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
     lines = lines_of(file)
     title, header = _title_and_header(lines)
     if header:
-        return read_table(name, header, lines)
+        return read_table(name, header, lines, size)
     text = title + file.read(MAX_FILE_BYTES // 8)
     _refuse_bytes(len(text), MAX_FILE_BYTES // 8)
     return read_jcamp(name, text) if _is_jcamp(text) else read_two_columns(name, text)

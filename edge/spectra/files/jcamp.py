@@ -17,6 +17,7 @@ _VALUE = dict(zip("ihgfedcba@ABCDEFGHI", map(str, range(-9, 10)), strict=True))
 _DIFFERENCE = dict(zip("rqponmlkj%JKLMNOPQR", map(str, range(-9, 10)), strict=True))
 _REPEATS = dict(zip("STUVWXYZs", map(str, range(1, 10)), strict=True))
 _MAX_BLOCKS = 1000
+_MAX_VALUES = 5_000_000  # a few letters can stand for any number of them
 
 Block = dict[str, str]
 
@@ -30,6 +31,8 @@ def read_jcamp(name: str, text: str) -> Spectra:
             "holds a sample's signal beside its dark or reference signal, and it is ambiguous whether they were "
             "applied; export the finished spectrum alone, as text or SPC"
         )
+    if sum(abs(_number(block, "NPOINTS")) for block in blocks) > _MAX_VALUES:
+        raise EdgeError(f"holds over {_MAX_VALUES:,} values; split it into several files")
     grids, rows = [], []
     for block in blocks:
         stated = block.get("XUNITS", "").strip()

@@ -12,7 +12,7 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import EdgeError
-from edge.spectra.files.axis import refuse_size, spectra_of
+from edge.spectra.files.axis import MAX_VALUES, refuse_size, spectra_of
 from edge.spectra.files.header import Header
 from edge.spectra.files.text import Lines, cells_of, with_decimal_points
 from edge.spectra.spectrum import Spectra
@@ -21,10 +21,10 @@ _BLOCK_VALUES = 8192
 _DECODER = msgspec.json.Decoder(list[float])
 
 
-def read_table(name: str, header: Header, lines: Lines) -> Spectra:
-    """The rows in `lines`, which follow the header."""
+def read_table(name: str, header: Header, lines: Lines, size: int) -> Spectra:
+    """The rows in `lines`, which follow the header in a file of `size` characters."""
     points = len(header.readings)
-    store = bytearray()  # grows in place, where joining blocks would need the memory twice
+    store = np.empty((0, points))  # resized in place, where joining blocks would need the memory twice
     places: list[int] = []
     faults: dict[int, str] = {}
     columns: dict[str, list[str]] = {column: [] for column in header.others}
@@ -33,14 +33,21 @@ def read_table(name: str, header: Header, lines: Lines) -> Spectra:
         refuse_size(len(places) + len(block), points)
         numbers, texts, readings = zip(*block, strict=True)
         values, causes = _values(readings, header)
-        store += values[:, header.order].tobytes()
+        end = len(places) + len(block)
+        if not places:
+            characters = sum(len(row) for row in readings if isinstance(row, str)) + points * len(causes) * 8
+            store = np.empty((min(size * end // characters, MAX_VALUES // points), points))
+        if end > len(store):
+            store.resize((end + end // 8, points), refcheck=False)
+        store[len(places) : end] = values[:, header.order]
         faults.update({len(places) + row: cause for row, cause in causes.items()})
         places += numbers
         for column, cells in zip(columns.values(), zip(*texts, strict=True), strict=True):
             column += map(str.strip, cells)
     if not places:
         raise EdgeError("has wavelengths but no spectrum below them; give a table with a spectrum in each row")
-    return spectra_of(name, header.wavelengths_nm, np.frombuffer(store).reshape(-1, points), places, faults, columns)
+    store.resize((len(places), points), refcheck=False)
+    return spectra_of(name, header.wavelengths_nm, store, places, faults, columns)
 
 
 def _rows(header: Header, lines: Lines) -> Iterator[tuple[int, list[str], str | EdgeError]]:

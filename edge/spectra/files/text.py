@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import TextIO
 
@@ -19,7 +20,7 @@ Lines = Iterator[tuple[int, str]]  # each with its number, from 1
 
 
 def lines_of(file: TextIO) -> Lines:
-    for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_CHARACTERS), ""), 1):
+    for number, line in enumerate(iter(partial(file.readline, _MAX_LINE_CHARACTERS), ""), 1):
         if len(line) == _MAX_LINE_CHARACTERS:
             raise EdgeError(f"line {number} has over {_MAX_LINE_CHARACTERS:,} characters; put a spectrum on each line")
         yield number, line

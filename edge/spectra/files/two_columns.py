@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from edge.errors import EdgeError
-from edge.spectra.files.axis import MIN_POINTS, is_in_order, refuse_size, rising_nm, spectra_of, unit_in
+from edge.spectra.files.axis import MAX_POINTS, is_in_order, refuse_size, rising_nm, spectra_of, unit_in
 from edge.spectra.files.header import axis_unit_in
 from edge.spectra.files.text import with_decimal_points
 from edge.spectra.spectrum import Spectra
@@ -23,7 +23,8 @@ _BLANK = ' \t\n",;|'
 def read_two_columns(name: str, text: str) -> Spectra:
     start = _start_of_points(text)
     title, lines = text[:start], text[start:].split("\n")
-    refuse_size(1, max(MIN_POINTS, len(lines) // 2))  # before any work on them; every other line may be empty
+    if len(lines) > 2 * MAX_POINTS:  # every other line may be empty
+        refuse_size(1, len(lines))
     while not _NUMBERED.match(lines[-1]) and len(lines) > 1:  # a footer
         lines.pop()
     delimiter = _delimiter(lines[0])
