@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from time import sleep
 
-from inotify_simple import INotify, flags
+from inotify_simple import INotify, flags  # type: ignore[import-untyped]
 
 _FINISHED = flags.CLOSE_WRITE | flags.MOVED_TO
 _WATCHED = _FINISHED | flags.CREATE | flags.MODIFY | flags.DELETE | flags.MOVED_FROM
