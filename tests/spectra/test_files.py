@@ -226,6 +226,7 @@ REFUSED = [
     ("a.csv", delimited([[f"{k}{nm}" for k in ("raw", "dark") for nm in NM], [1] * 12]), "two spectra in a row"),
     ("a.csv", delimited((*pair, 1) for pair in PAIRS), "3 numbers each"),
     ("a.csv", delimited(PAIRS) + "17", "line 7"),
+    ("a.csv", delimited(PAIRS).replace("0.25", "n/a", 1), "939.5,n/a"),
     ("a.csv", "1," * 4_000_001, "8,000,000 characters"),
     ("a.txt", OCEAN.format(delimited(PAIRS[:5])), "cut short"),
     ("a.jdx", DIFFERENCES.replace("1300C", "1300D"), "fails its own check"),

@@ -43,7 +43,10 @@ def read_two_columns(name: str, text: str) -> Spectra:
             "give two columns (wavelength, value), or a table with a spectrum in each row"
         )
     _refuse_cut(title, text, len(points))
-    headings = re.split(r"[\t,;|]", title.strip(_BLANK).rpartition("\n")[2])
+    above = title.strip(_BLANK).rpartition("\n")[2]
+    if len(points) > 1 and _is_damaged_point(above, *points[:2, 0].tolist()):
+        raise EdgeError(f"the line {above[:40]!r} is not a wavelength and a value; export the file again")
+    headings = re.split(r"[\t,;|]", above)
     if [bool(re.match(r"\W*wave", heading, re.I)) for heading in headings] == [False, True] and is_in_order(
         points[:, 1]
     ):
@@ -62,6 +65,12 @@ def _start_of_points(text: str) -> int:
         "holds no spectrum; give two columns (wavelength, value), "
         "or a table with wavelengths in its header and a spectrum in each row"
     )
+
+
+def _is_damaged_point(line: str, first: float, second: float) -> bool:
+    """Whether the line above the points, which would pass for a heading, starts with the wavelength before theirs."""
+    number = re.match(r"\d+(\.\d+)?", line)
+    return number is not None and abs(float(number[0]) - first) <= 2 * abs(second - first) + 1
 
 
 def _delimiter(line: str) -> str:
