@@ -201,6 +201,11 @@ def test_spc(read, kind, count):
     assert read(spc(VALUES[:count], kind, stored_axis=True), "a.spc").wavelengths_nm.tolist() == NM
 
 
+@pytest.mark.parametrize("first", ["-0.5", "+0.5", ".5", "-5E-1"])
+def test_the_first_point_may_have_any_value(read, first):
+    assert read(f"930,{first}\n" + delimited(PAIRS)).values.tolist() == [[float(first), *VALUES[0]]]
+
+
 def test_wavenumbers_turn_the_values_round(read):
     spectra = read(spc(VALUES[1:], unit=1), "a.spc")
     assert spectra.wavelengths_nm[[0, -1]] == pytest.approx([1e7 / 1500, 1e4])

@@ -10,7 +10,7 @@ from edge.spectra.files.header import axis_unit_in
 from edge.spectra.files.text import with_decimal_points
 from edge.spectra.spectrum import Spectra
 
-_NUMBER = r"[-+\u2212]?+[.,]?+\d[\d.,]*+(?:[eE][-+]?\d++)?+"
+_NUMBER = r"[-+\u2212]?+[.,]?+\d(?:[\d.]|,(?=\d))*+(?:[eE][-+]?\d++)?+"
 _VALUE = rf"(?:{_NUMBER}|(?i:[-+]?(?:nan|inf)))"
 _FIRST_POINT = re.compile(
     rf'^[ \t]*+"?(?=[^\n]*?\d"?[\s,;|]++"?[-+\u2212.\dnNiI]){_NUMBER}(?:[ \t",;|]++{_VALUE})*+[ \t",;|]*+$', re.M
