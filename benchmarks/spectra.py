@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 from scipy.signal import savgol_filter
+from scipy.special import softmax
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.metrics import recall_score
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 from timing import machine, median_ms, print_table, use_one_core
 
@@ -40,14 +42,14 @@ def timed(labelled, name):
     teaching_s = time.process_time() - start
     grid, values = labelled.spectra.wavelengths_nm, labelled.spectra.values
     table = Spectra(grid, np.resize(values, (TABLE_ROWS, len(grid))), ["row"] * TABLE_ROWS)
-    peer = library_simca(inspector.recipe.model, labelled)
+    peer = library_steps(inspector.recipe.model, labelled)
     one = median_ms({"one": lambda: inspector.inspect_spectrum(grid, values[0])}, 500)["one"]
     many = median_ms({"ours": lambda: inspector.inspect_spectra(table), "peer": lambda: peer(table.values)}, 1)
     return f"{teaching_s:.1f}", f"{one:.3f}", *(f"{ms / 1000:.2f}" for ms in many.values())
 
 
-def library_simca(model, labelled):
-    """The model's pre-treatment and class models alone: it has no discriminant, and makes no verdicts."""
+def library_steps(model, labelled):
+    """The model's steps as library calls. They get its folded projection for free, and make no verdicts."""
     steps = model.pretreatment
 
     def treated(values):
@@ -63,7 +65,21 @@ def library_simca(model, labelled):
         residuals = (block - plane.inverse_transform(plane.transform(block)) for plane in planes)
         return np.column_stack([np.einsum("ij,ij->i", each, each) for each in residuals]) <= model.simca.limits
 
-    return lambda values: [accepted(treated(values[start : start + 1000])) for start in range(0, len(values), 1000)]
+    def probabilities(block):
+        if not (committee := model.committee):
+            return None
+        points = block @ committee.projection + committee.centre_points - committee.centre @ committee.projection
+        points[:, committee.divided] /= block.std(axis=1, ddof=1, keepdims=True)
+        widths = [len(model.classes)] * 2 + [len(member.landmarks) for member in committee.curved]
+        plain, divided, *spaces = np.split(points - committee.offsets, np.cumsum(widths)[:-1], axis=1)
+        pairs = zip(spaces, committee.curved, strict=True)
+        curved = sum(rbf_kernel(space, member.landmarks.T, gamma=0.5) @ member.weights for space, member in pairs)
+        return softmax(plain + divided + curved, axis=1)
+
+    def judged(block):
+        return accepted(treated(block)), probabilities(block)
+
+    return lambda values: [judged(values[start : start + 1000]) for start in range(0, len(values), 1000)]
 
 
 def peer_labels(taught, labels, tested):

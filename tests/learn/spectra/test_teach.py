@@ -20,6 +20,15 @@ def test_the_default_learns_clustered_classes_and_accepts_new_members():
     assert accepted[classes == truth[:, None]].mean() > 0.93
 
 
+@pytest.mark.parametrize("kind", ["plain", "modes", "curved"])
+def test_few_spectra_still_accept_new_members(kind):
+    table = synthetic(kind, 2, 150, 100, apart=3)
+    held = folds(table.labels, None, 10) > 0
+    model, tested = teach_spectra(part_of(table, ~held)).recipe.model, part_of(table, held)
+    accepted = model.memberships(tested.spectra.values)[1]
+    assert accepted[np.array(model.classes) == np.array(tested.labels)[:, None]].mean() > 0.85
+
+
 def test_repeat_scans_do_not_flatter_labels_that_mean_nothing():
     specimens = synthetic("plain", 2, 20, 40, apart=0)
     groups = np.repeat(np.arange(40), 4)
