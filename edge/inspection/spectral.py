@@ -55,7 +55,8 @@ class Spectral(Struct, tag="spectra", tag_field="task", kw_only=True, frozen=Tru
         if self.committee is None:
             scores = nearness(distances, self.sharpness)
         else:
-            scores = self.committee.scores(values, centred(values)[1], len(self.classes))
+            scores, is_within_reach = self.committee.scores(values, centred(values)[1], len(self.classes))
+            distances[~is_within_reach] = np.inf
         probabilities = softmax(scores)
         return probabilities, accepting(distances, probabilities, self.least_odds)
 

@@ -75,7 +75,7 @@ class Yuv(NamedTuple):
             bounds = edges[first : first + _BAND + 1]
             rows = np.arange(int(bounds[0]), np.ceil(bounds[-1]))
             shares = np.diff((bounds[:, None] - rows).clip(0, 1), axis=0) * (size[1] / height)
-            band = self.bgr((x, y + int(rows[0]), width, len(rows)), 1).reshape(len(rows), -1)
+            band: Array = self.bgr((x, y + int(rows[0]), width, len(rows)), 1).reshape(len(rows), -1)
             band = cv2.convertScaleAbs(shares.astype(np.float32) @ band.astype(np.float32)).reshape(-1, width, 3)
             out[first : first + _BAND] = cv2.resize(band, (size[0], len(band)), interpolation=cv2.INTER_AREA)
         return out

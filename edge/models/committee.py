@@ -1,9 +1,13 @@
 """A sum of discriminants, straight and curved, that share one projection."""
 
-import numpy as np
-from msgspec import Struct
+from typing import Self
 
-from edge.arrays import Array
+import numpy as np
+from msgspec import Struct, field, structs
+
+from edge.arrays import Array, empty
+
+_REACH = 2.0  # times as far out as anything taught
 
 
 class Curved(Struct, kw_only=True, frozen=True):
@@ -31,15 +35,29 @@ class Committee(Struct, kw_only=True, frozen=True):
     divided: np.ndarray  # bool [columns]: which are divided by the vector's spread
     offsets: np.ndarray  # [columns]
     curved: tuple[Curved, ...]
+    usual: np.ndarray = field(default_factory=empty)  # the mean of the taught points
+    reach: np.ndarray = field(default_factory=empty)  # weighs squared offsets from it, so that 1 is too far
 
-    def scores(self, vectors: Array, spread: Array, classes: int) -> Array:
-        """[n, classes], whose softmax is the probabilities."""
-        points = (vectors - self.centre).astype(np.float32) @ self.projection + self.centre_points
-        np.divide(points, spread, out=points, where=self.divided)
-        points -= self.offsets
-        start = 2 * classes
+    def bounded(self, vectors: Array, spread: Array) -> Self:
+        """Knowing where these vectors lie. Far from them, a discriminant is sure without cause."""
+        points = self._points(vectors, spread)
+        # One weight for each member: few spectra leave some of its axes far narrower than new ones will.
+        widths = [len(member.landmarks) for member in self.curved]
+        owner = np.repeat(np.arange(len(widths) + 1), [points.shape[1] - sum(widths), *widths])
+        usual, weights = points.mean(axis=0), 1 / (np.bincount(owner, points.var(axis=0))[owner] + 1e-6)
+        farthest = max(float(((points - usual) ** 2 @ weights).max()), 1.0)
+        return structs.replace(self, usual=usual, reach=weights / (_REACH**2 * farthest))
+
+    def scores(self, vectors: Array, spread: Array, classes: int) -> tuple[Array, Array]:
+        """Scores [n, classes], whose softmax is the probabilities, and whether each vector is within reach."""
+        points, start = self._points(vectors, spread), 2 * classes
         scores = points[:, :classes] + points[:, classes:start]
         for member in self.curved:
             own = points[:, start : (start := start + len(member.landmarks))].astype(np.float32)
             scores += likeness(own, member.landmarks, member.half_squares) @ member.weights
-        return np.asarray(scores)
+        return scores, (points - self.usual) ** 2 @ self.reach <= 1
+
+    def _points(self, vectors: Array, spread: Array) -> Array:
+        points = (vectors - self.centre).astype(np.float32) @ self.projection + self.centre_points
+        np.divide(points, spread, out=points, where=self.divided)
+        return np.asarray(points - self.offsets)

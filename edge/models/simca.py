@@ -10,7 +10,7 @@ from edge.arrays import Array
 
 _MOST_COMPONENTS = 100
 _SHARED_AXES, _SOFT_COMPONENTS = 48, 10
-_SCORES_WEIGHT = 0.25  # of the distance within a class's plane, beside that from it
+_SCORES_WEIGHT = 0.5  # of the distance within a class's plane, beside that from it
 
 
 class Simca(Struct, kw_only=True, frozen=True):

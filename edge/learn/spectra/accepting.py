@@ -11,7 +11,7 @@ from edge.models.base import Rows
 from edge.models.simca import Simca
 from edge.spectra.pretreatment import Pretreatment
 
-_CHOOSING_ROWS = 600
+_CHOOSING_ROWS, _TRUSTED_ROWS = 600, 50
 _POOLED_ROWS = 5  # what all classes together count for in one class's usual distance
 _CLOSE_ODDS = 0.5  # a class this likely, against the likeliest, is never ruled out
 
@@ -49,7 +49,9 @@ def limits(distances: Array, rows: Rows, lost: float) -> Array:
 def least_odds(probabilities: Array, rows: Rows, lost: float) -> float:
     """The odds against the likeliest class under which only the share `lost` of true classes fall."""
     odds = probabilities[np.arange(len(rows)), rows.labels] / probabilities.max(axis=1)
-    return min(_CLOSE_ODDS, float(np.quantile(odds, lost, method="lower")))
+    # The fewer the rows, the more a model that they chose flatters itself on them.
+    trust = len(rows) ** 2 / (len(rows) ** 2 + _TRUSTED_ROWS**2)
+    return trust * min(_CLOSE_ODDS, float(np.quantile(odds, lost, method="lower")))
 
 
 def _covering(values: Array, lost: float) -> float:

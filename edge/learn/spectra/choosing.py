@@ -9,15 +9,17 @@ import numpy as np
 from edge.arrays import Array
 from edge.learn.progress import Progress, counted
 from edge.learn.spectra.folding import splits, thinned
+from edge.learn.spectra.forecasts import Judge
 from edge.learn.spectra.members import SHAPES, Fitter, Member, Shape, features_of, ridges
-from edge.models.base import Rows, softmax
+from edge.models.base import Rows
 from edge.models.committee import Committee, Curved
 from edge.models.simca import principal_axes
-from edge.spectra.pretreatment import Pretreatment
+from edge.spectra.pretreatment import Pretreatment, centred
 
 _CHOOSING_ROWS, _CHOOSING_LANDMARKS, _LANDMARKS = 1200, 250, 600
 _COMPONENTS = 120
-_SEATS, _MOST_CURVED = 8, 3  # curved members cost time at inspection; straight ones add up to one
+_VOTES, _NOISE_SHARE = 8, 0.3
+_MOST_CURVED = 3  # curved members cost time at inspection; straight ones add up to one
 
 
 class Seat(NamedTuple):
@@ -28,7 +30,7 @@ class Seat(NamedTuple):
 
 
 def chosen_seats(rows: Rows, pretreatments: Sequence[Pretreatment], progress: Progress) -> list[Seat]:
-    """Each seat goes to the member that most improves the committee's held-out forecasts."""
+    """The members to average, by their held-out forecasts."""
     rows = thinned(rows, _CHOOSING_ROWS)
     repeats = min(3, max(1, 300 // len(rows)))
     judge = Judge(rows, repeats)
@@ -42,63 +44,46 @@ def chosen_seats(rows: Rows, pretreatments: Sequence[Pretreatment], progress: Pr
             factors, losses = zip(*map(judge.calibrated, scores), strict=True)
             best = int(np.argmin(losses))
             candidates[Seat(pretreatment, shape, trials[shape][best], factors[best])] = scores[best] * factors[best]
-    seats: Counter[Seat] = Counter()
-    total = np.zeros(())
-    for taken in range(1, _SEATS + 1):
-        has_room = sum(bool(seat.shape.width) for seat in seats) < _MOST_CURVED
-        allowed = [seat for seat in candidates if has_room or seat in seats or not seat.shape.width]
+    votes = _greedy_votes(candidates, judge) + _near_best_votes(candidates, judge, len(rows))
+    slowest = [seat for seat, _ in votes.most_common() if seat.shape.width][_MOST_CURVED:]
+    kept = [(seat, count) for seat, count in votes.most_common() if count and seat not in slowest]
+    return [seat._replace(weight=seat.weight * count / sum(dict(kept).values())) for seat, count in kept]
+
+
+def _greedy_votes(candidates: dict[Seat, Array], judge: Judge) -> Counter[Seat]:
+    """Each vote goes to the member that most improves the forecasts of those before it."""
+    votes: Counter[Seat] = Counter()
+    total = np.zeros((), np.float32)
+    for taken in range(1, _VOTES + 1):
+        has_room = sum(bool(seat.shape.width) for seat in votes) < _MOST_CURVED
+        allowed = [seat for seat in candidates if has_room or seat in votes or not seat.shape.width]
         seat = allowed[int(np.argmin([judge.loss((total + candidates[each]) / taken) for each in allowed]))]
-        seats[seat] += 1
+        votes[seat] += 1
         total = total + candidates[seat]
-    return [seat._replace(weight=seat.weight * count / _SEATS) for seat, count in seats.most_common()]
+    return votes
+
+
+def _near_best_votes(candidates: dict[Seat, Array], judge: Judge, count: int) -> Counter[Seat]:
+    """Votes shared among the members that `count` rows cannot tell from the best."""
+    losses = np.array([judge.loss(scores) for scores in candidates.values()])
+    noise = _NOISE_SHARE * np.sqrt(losses.min() / count) + 1e-12
+    priors = [1 / (len(SHAPES) - 1) if seat.shape.width else 1 for seat in candidates]
+    shares = np.exp((losses.min() - losses) / noise) * priors
+    return Counter(dict(zip(candidates, np.rint(_VOTES * shares / shares.sum()).astype(int).tolist(), strict=True)))
 
 
 def taught_committee(rows: Rows, seats: Sequence[Seat], progress: Progress) -> tuple[Committee, Array]:
     """The committee, and its scores on each row when that was held out, in folds that did not choose it."""
     spaces = {each: _components(each, rows) for each in dict.fromkeys(seat.pretreatment for seat in seats)}
-    scores, members = np.zeros((len(rows), rows.classes)), []
+    scores = np.zeros((len(rows), rows.classes))
+    members: list[Member] = []
     for seat in counted(seats, len(seats), "Cross-validating", progress):
         points = spaces[seat.pretreatment][2]
         scores += seat.weight * _held_out(points, rows, {seat.shape: [seat.ridge]}, _LANDMARKS, 99)[seat.shape][0]
         members += Fitter(points, rows.labels, _LANDMARKS).fitted(seat.shape, [seat.ridge])
     factor = Judge(rows).calibrated(scores)[0]
     seats = [seat._replace(weight=seat.weight * factor) for seat in seats]
-    return _folded(rows, seats, members, spaces), scores * factor
-
-
-class Judge:
-    """Scores held-out forecasts, with every class counting alike."""
-
-    def __init__(self, rows: Rows, repeats: int = 1) -> None:
-        self._weights = np.tile(rows.balancing_weights(), repeats) / (repeats * len(rows))
-        self._truth = np.eye(rows.classes, dtype=np.float32)[np.tile(rows.labels, repeats)]
-        # As in Platt's method, or a clean split would claim certainty.
-        doubt = 1 / (len(np.unique(rows.groups)) + 2)
-        self._doubted = self._truth * (1 - doubt) + doubt / rows.classes
-
-    def loss(self, scores: Array) -> float:
-        """Brier's, which one wrong label cannot dominate."""
-        return float(self._weights @ ((_probabilities(scores) - self._truth) ** 2).sum(axis=1))
-
-    def calibrated(self, scores: Array) -> tuple[float, float]:
-        """The factor on `scores` under which the labels are likeliest, and the loss with it."""
-        scores = scores - scores.max(axis=1, keepdims=True)
-        # Beyond the runner-up, how far behind a class is says nothing about the doubt.
-        behind = np.partition(scores, -2, axis=1)[:, -2:-1]
-        target = self._weights @ (
-            (self._truth * scores).sum(axis=1) + (self._doubted - self._truth).max() * behind[:, 0]
-        )
-        unit, low, high = 1 / (-float(behind.mean()) + 1e-20), -5.0, 6.0
-        for _ in range(8):
-            middle = (low + high) / 2
-            expected = self._weights @ np.einsum("ij,ij->i", _probabilities(scores * (unit * 2.0**middle)), scores)
-            low, high = (middle, high) if expected < target else (low, middle)
-        factor = unit * 2.0 ** ((low + high) / 2)
-        return factor, self.loss(scores * factor)
-
-
-def _probabilities(scores: Array) -> Array:
-    return softmax(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))  # denormals are slow
+    return _folded(rows, seats, members, spaces).bounded(rows.vectors, centred(rows.vectors)[1]), scores * factor
 
 
 def _components(pretreatment: Pretreatment, rows: Rows) -> tuple[Array, Array, Array]:

@@ -12,8 +12,9 @@ from edge.inspection.recipe import Recipe, TaughtOn
 from edge.inspection.spectral import Spectral, accepting, instrument_faults, is_alone, nearness
 from edge.learn.progress import Progress, silent
 from edge.learn.spectra.accepting import held_out_distances, least_odds, limits, strictest
-from edge.learn.spectra.choosing import Judge, chosen_seats, taught_committee
+from edge.learn.spectra.choosing import chosen_seats, taught_committee
 from edge.learn.spectra.folding import FOLDS, as_rows, folds, thinned
+from edge.learn.spectra.forecasts import Judge
 from edge.learn.spectra.method import PAPER_METHODS, SPECTRAL_METHODS, SpectralMethod, spectral_method
 from edge.learn.teach import MAX_CLASSES, Taught, passes_for, who_passes
 from edge.learn.tuning import tuned
@@ -26,8 +27,9 @@ __all__ = ["PAPER_METHODS", "SpectralMethod", "folds", "spectral_method", "teach
 
 _LEAST_SPECTRA, _ENOUGH_SPECIMENS, _LEAST_POINTS = 3, 10, 3
 _MOST_ROWS = 10_000
+_HOPEFUL = " on the spectra that chose the model; `edge compare` is stricter"
 # The shares of 1 - level that distances and odds may lose. The rest is for the optimism of choosing.
-_LOST_BY_DISTANCE, _LOST_BY_ODDS = 0.4, 0.4
+_LOST_BY_DISTANCE, _LOST_BY_ODDS = 0.3, 0.6
 
 
 def teach_spectra(
@@ -38,7 +40,7 @@ def teach_spectra(
     aim: Aim | None = None,
 ) -> Taught:
     """`passing` names the classes that pass besides `good` and `ok`, or is `["all"]`."""
-    spectra, classes = labelled.spectra, tuple(sorted(set(labelled.labels)))
+    spectra, classes = labelled.spectra, tuple(sorted(map(str, set(labelled.labels))))
     faults = instrument_faults(spectra.values)
     every = as_rows(spectra.values, labelled.labels, labelled.groups)
     every = every[np.delete(np.arange(len(every)), list(faults))] if faults else every
@@ -88,9 +90,6 @@ def teach_spectra(
     ]
     left_out = [*labelled.unreadable, *(f"{spectra.sources[row]}: {fault}" for row, fault in faults.items())]
     return Taught(tuned(recipe, aim) if aim else recipe, left_out, _advice(rows, classes), summary)
-
-
-_HOPEFUL = " on the spectra that chose the model; `edge compare` is stricter"
 
 
 def _require_enough(rows: Rows, classes: Sequence[str]) -> None:
