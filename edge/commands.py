@@ -8,6 +8,8 @@ from edge.messages import Box, BusVerdict
 
 KEEPING_S = 30.0  # long enough for a node to be started again
 FULL_SIZE = 65_536
+CHUNK_BYTES = 65_536  # of a recipe's file, in one message
+MOST_RECIPE_BYTES = 128 * 2**20
 Format = Literal["png", "jpeg"]
 _Side = Annotated[int, Meta(ge=16, le=FULL_SIZE)]
 
@@ -28,6 +30,32 @@ class LoadRecipe(_Command, tag="load", kw_only=True, frozen=True):
     """Answered once the recipe is in use, or has been refused."""
 
     name: str
+
+
+class FetchRecipe(_Command, tag="fetch", kw_only=True, frozen=True):
+    """Asks for a chunk of the file of the recipe in use, which must still have this id."""
+
+    recipe: str
+    offset: Annotated[int, Meta(ge=0)] = 0
+
+
+class PutRecipe(_Command, tag="put", kw_only=True, frozen=True):
+    """A chunk of a recipe's file. The last is answered like a `load`."""
+
+    name: Annotated[str, Meta(pattern=r"^[^\x00-\x1f]{1,200}\Z")]  # to show; never a path
+    size: Annotated[int, Meta(ge=1)]
+    offset: Annotated[int, Meta(ge=0)] = 0
+    data: bytes
+
+
+class GoBack(_Command, tag="back", kw_only=True, frozen=True):
+    """Swaps the recipe in use with the one before it. Answered like a `load`."""
+
+
+class SetRegion(_Command, tag="region", kw_only=True, frozen=True):
+    """Where parts are looked for, from the next frame on. None is what the config says."""
+
+    region: Box | None
 
 
 class Resend(_Command, tag="resend", kw_only=True, frozen=True):
@@ -60,7 +88,9 @@ class Snapshot(_Command, tag="snapshot", kw_only=True, frozen=True):
     format: Format = "jpeg"
 
 
-Command = Ping | Trigger | LoadRecipe | Resend | Keep | Pictures | Snapshot
+Command = (
+    Ping | Trigger | LoadRecipe | FetchRecipe | PutRecipe | GoBack | SetRegion | Resend | Keep | Pictures | Snapshot
+)
 
 
 class Photo(Struct, kw_only=True):
@@ -80,3 +110,5 @@ class Answer(Struct, kw_only=True):
     next_seq: int | None = None  # for a resend: where the journal ends
     recipe: str | None = None  # for a load: the id of the recipe now in use
     photos: list[Photo] = []
+    data: bytes | None = None  # for a fetch: the chunk
+    size: int | None = None  # for a fetch: of the whole file

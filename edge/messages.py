@@ -111,6 +111,13 @@ class Status(Struct, kw_only=True):
     dropped: int
     warnings: list[str] = []
     command_port: int | None = None  # on the host that publishes; None over ipc
+    previous_recipe_name: str = ""  # what `back` would change to
+    graded: bool = False  # whether grading rules have the last word
+    has_pictures: bool = True  # False for spectra
+    frame_size: tuple[int, int] | None = None  # None before the first frame, and for a folder
+    tracks: bool = False  # whether it follows parts on a belt; only then has it a region
+    region: Box | None = None  # None for the whole frame
+    remembers: bool = False  # whether a change of recipe or region survives a restart
 
     @property
     def is_last(self) -> bool:

@@ -1,7 +1,7 @@
 """The station's end of its command socket."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import msgspec
 import zmq
@@ -9,7 +9,7 @@ import zmq
 from edge.bus.listening import Listener
 from edge.commands import Answer, Command
 
-MAX_COMMAND_BYTES = 16_384  # ZeroMQ hangs up on a sender of more
+MAX_COMMAND_BYTES = 98_304  # a chunk of a recipe, in base64, fits; ZeroMQ hangs up on a sender of more
 _BACKLOG = 256  # for each asker, each way; one that reads no answers loses the later ones
 _LAST_WORDS_MS = 200
 _UNREADABLE = (ValueError, RecursionError, msgspec.DecodeError)
@@ -54,5 +54,6 @@ def _decoded(body: bytes) -> Command | Malformed:
         malformed = Malformed()
         with suppress(*_UNREADABLE):
             malformed = msgspec.json.decode(body, type=Malformed)  # for its id
-        cure = 'send a JSON object whose "command" is ping, trigger, load, resend, keep, pictures or snapshot'
+        *names, last = (kind.__struct_config__.tag for kind in get_args(Command))
+        cure = f'send a JSON object whose "command" is {", ".join(names)} or {last}'
         return Malformed(malformed.id, f"the command cannot be read ({str(error)[:200]}); {cure}")

@@ -8,7 +8,7 @@ from edge.config.fields import within
 
 Direction = Literal["right", "left", "down", "up"]
 _Pixels = Annotated[int, within(0, 100_000)]
-_LEAST_REGION_PX = 16
+LEAST_REGION_PX = 16
 
 
 class BeltConfig(Struct, frozen=True, kw_only=True):
@@ -22,5 +22,5 @@ class BeltConfig(Struct, frozen=True, kw_only=True):
     readout_ms: Annotated[float, within(0, 1000, "a number")] = 0  # of a rolling shutter, top row to bottom row
 
     def __post_init__(self) -> None:
-        if self.region and min(self.region[2:]) < _LEAST_REGION_PX:
-            raise ValueError(f"region is {list(self.region)}; give a width and height of {_LEAST_REGION_PX} or more")
+        if self.region and min(self.region[2:]) < LEAST_REGION_PX:
+            raise ValueError(f"region is {list(self.region)}; give a width and height of {LEAST_REGION_PX} or more")

@@ -23,6 +23,7 @@ class StationConfig(Struct, frozen=True, kw_only=True):
     name: Annotated[str, text('a name such as "top"')] = "edge"
     recipe: Annotated[str, path("a recipe file's path", STARTER_NAMES)] | None = None
     source: Annotated[str, _SOURCE] | None = None
+    data: Annotated[str, path("the path of a folder")] | None = None
     follow: Annotated[bool, Meta(description="true or false")] = False
     publish: Annotated[str, text('an endpoint such as "tcp://127.0.0.1:5556"')] = "tcp://127.0.0.1:5556"
     fps: Annotated[float, within(0.001, 100_000, "a number")] | None = None
