@@ -30,7 +30,7 @@ class Album:
         self._wanted_until_s: dict[int, float] = {}  # by longest side
         self._chores: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._room, self._waiting_pixels = Condition(), 0
-        self._fetched_s = 0.0
+        self._asked_s = 0.0
         self._snapshots: deque[tuple[Snapshot, Reply, float]] = deque()
         self._requests: deque[None] = deque()  # its length counts them, across threads
 
@@ -43,7 +43,7 @@ class Album:
         self._chores.put(None)
 
     def keep(self, longest_side: int) -> None:
-        now_s = self._clock.now_s()
+        now_s = self._asked_s = self._clock.now_s()
         wishes = {side: until_s for side, until_s in self._wanted_until_s.items() if until_s > now_s}
         self._wanted_until_s = wishes | {longest_side: now_s + KEEPING_S}
 
@@ -66,11 +66,11 @@ class Album:
     def is_quiet_since(self, since_s: float) -> bool:
         """Whether nobody may still be about to ask for the pictures of parts that were published by then."""
         now_s = self._clock.now_s()
-        quiet = not self._requests and now_s > max(since_s, self._fetched_s) + _QUIET_S
+        quiet = not self._requests and now_s > max(since_s, self._asked_s) + _QUIET_S
         return quiet or not self._wanted_until_s
 
     def fetch(self, wanted: Pictures, reply: Reply) -> None:
-        self._fetched_s = self._clock.now_s()
+        self._asked_s = self._clock.now_s()
         if self._admit(reply):
             self._chores.put(partial(self._answer, partial(self._prints_of_part, wanted.part), wanted, reply))
 

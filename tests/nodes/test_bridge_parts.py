@@ -2,13 +2,13 @@ import sys
 
 import pytest
 
+from edge.bus.sequence import Lost, Position, Sequence
 from edge.commands import Answer
 from edge.errors import EdgeError
 from edge.nodes.bridge.broker import Broker, BrokerSettings
-from edge.nodes.bridge.letters import Lost, letter_for
-from edge.nodes.bridge.sequence import Sequence
+from edge.nodes.bridge.letters import letter_for
 from edge.nodes.bridge.spool import Spool
-from edge.nodes.bridge.state import Position, claim
+from edge.nodes.bridge.state import claim
 from tests.plant import status, verdict
 
 
@@ -19,7 +19,7 @@ def sequence_and_output(has_room=lambda: True):
     def emit(message):
         output.append((message.first_seq, message.last_seq) if isinstance(message, Lost) else message.seq)
 
-    return Sequence(Position(), emit, has_room), output
+    return Sequence(Position(), emit, has_room, "bridge"), output
 
 
 def page(first_seq, *seqs):

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from edge.bus.news import News
 from edge.errors import EdgeError, WrongCallError
 from edge.files import printable
 from edge.nodes.bridge.letters import Letter
-from edge.nodes.bridge.news import News
 
 PASSWORD_VARIABLE = "EDGE_MQTT_PASSWORD"
 _ADDRESS = re.compile(r"(?:(mqtts?)://)?((?:[\w-]{1,63}\.)*[\w-]{1,63}|\[[\da-fA-F:]+\])(?::(\d{1,5}))?/?", re.ASCII)

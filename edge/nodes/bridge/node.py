@@ -1,5 +1,6 @@
 """The bridge's loop."""
 
+import math
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,17 +10,21 @@ from threading import Event
 
 import zmq
 
+from edge.bus.feed import Feed
+from edge.bus.news import News
+from edge.bus.sequence import Lost, Position, Sequence
 from edge.bus.wire import checked_endpoint
+from edge.messages import BusVerdict, Status
 from edge.nodes.bridge.broker import Broker
-from edge.nodes.bridge.feed import Feed
-from edge.nodes.bridge.news import News
+from edge.nodes.bridge.letters import letter_for
 from edge.nodes.bridge.spool import Spool
-from edge.nodes.bridge.state import Position, claim
+from edge.nodes.bridge.state import claim
 from edge.service import Supervisor
 
 _SAVE_EVERY_S = 1.0  # a bridge that is killed sends this much twice
 _BUSY_SLEEP_S, _IDLE_SLEEP_S = 0.005, 0.1
 _PARTING_S = 1.0
+_STATUS_EVERY_S = 10.0
 _FULL = "the spool is full, so verdicts wait in the stations' journals; bring the broker back, or raise --spool-mb"
 
 
@@ -38,7 +43,9 @@ def run_bridge(
         spool, news, feeds = Spool(folder / "spool", round(spool_mb * 1e6), warn), News(warn), []
         for address in addresses:
             position = state.positions.setdefault(address, Position())
-            feeds.append(opened.enter_context(closing(Feed(address, keys, position, spool, prober, warn))))
+            clerk = _Clerk(address, spool, warn)
+            sequence = Sequence(position, clerk.post, lambda: not spool.is_full, "bridge")
+            feeds.append(opened.enter_context(closing(Feed(address, keys, sequence, prober, warn, clerk.hear))))
         courier = _Courier(spool, opened.enter_context(broker))
 
         def save() -> None:
@@ -62,6 +69,27 @@ def run_bridge(
         supervisor.stopping()
         courier.finish()
         save()
+
+
+class _Clerk:
+    """Puts one station's verdicts and losses in the spool, and its status when that is news."""
+
+    def __init__(self, endpoint: str, spool: Spool, warn: Callable[[str], None]) -> None:
+        self._endpoint, self._spool, self._warn = endpoint, spool, warn
+        self._told: tuple[str, str, str] | None = None
+        self._status_due_s = -math.inf
+
+    def post(self, message: BusVerdict | Lost) -> None:
+        if isinstance(message, Lost):
+            self._warn(f"{self._endpoint}: {message}")
+        self._spool.add(letter_for(message))
+
+    def hear(self, message: BusVerdict | Status) -> None:
+        if isinstance(message, Status) and not self._spool.is_full:
+            gist, now_s = (message.run, message.state, message.recipe), time.monotonic()
+            if gist != self._told or now_s >= self._status_due_s:
+                self._told, self._status_due_s = gist, now_s + _STATUS_EVERY_S
+                self._spool.add(letter_for(message))
 
 
 class _Courier:

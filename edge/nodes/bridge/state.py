@@ -9,17 +9,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from edge.bus.sequence import Position
 from edge.errors import EdgeError
 from edge.files import printable, write_atomically
-
-
-class Position(Struct, kw_only=True):
-    """Every verdict of `run` under `next_seq` is acknowledged by the broker, in the spool, or reported lost."""
-
-    station: str = ""
-    run: str | None = None
-    next_seq: int = 0
-    ended: bool = False
 
 
 class _State(Struct):

@@ -2,20 +2,43 @@
 
 from collections.abc import Callable
 
+from msgspec import Struct
+
 from edge.commands import Answer, Resend
-from edge.messages import BusVerdict, Status
-from edge.nodes.bridge.letters import Lost
-from edge.nodes.bridge.state import Position
+from edge.messages import SCHEMA, BusVerdict, Status
 
 _MOST_HELD = 10_000  # behind a gap; later ones are fetched from the journal when their turn comes
-_RESTARTED = "the station started again before the bridge had them"
+
+
+class Lost(Struct, kw_only=True):
+    """Verdicts that a node could not get. With no `last_seq`, nobody knows whether there were any."""
+
+    schema: int = SCHEMA
+    station: str
+    run: str
+    first_seq: int
+    last_seq: int | None
+    reason: str
+
+    def __str__(self) -> str:
+        which = "on, if there were any" if self.last_seq is None else f"to {self.last_seq}"
+        return f"lost the verdicts of run {self.run} from seq {self.first_seq} {which}: {self.reason}"
+
+
+class Position(Struct, kw_only=True):
+    """Every verdict of `run` under `next_seq` has been passed on, or reported lost."""
+
+    station: str = ""
+    run: str | None = None
+    next_seq: int = 0
+    ended: bool = False
 
 
 class Sequence:
     def __init__(
-        self, position: Position, emit: Callable[[BusVerdict | Lost], None], has_room: Callable[[], bool]
+        self, position: Position, emit: Callable[[BusVerdict | Lost], None], has_room: Callable[[], bool], node: str
     ) -> None:
-        self._position, self._emit, self._has_room = position, emit, has_room
+        self._position, self._emit, self._has_room, self._node = position, emit, has_room, node
         self._held: dict[int, BusVerdict] = {}
         self._known_end = position.next_seq
 
@@ -29,7 +52,7 @@ class Sequence:
         else:
             self._known_end = max(self._known_end, message.next_seq)
             if message.is_last:
-                self.give_up("the station ended before the bridge had them")
+                self.give_up(f"the station ended before the {self._node} had them")
                 self._position.ended = True
         self._release()
 
@@ -37,7 +60,7 @@ class Sequence:
         """The command that would fill the first gap."""
         self._release()
         run, seq = self._position.run, self._position.next_seq
-        return Resend(run=run, seq=seq) if run and seq < self._known_end and self._has_room() else None
+        return Resend(run=run, seq=seq) if run and self.is_behind and self._has_room() else None
 
     def fill(self, answer: Answer) -> None:
         if answer.run != self._position.run or answer.first_seq is None:
@@ -51,11 +74,23 @@ class Sequence:
         """Pass on what is held, and report the gaps."""
         self._skip_to(self._known_end, reason)
 
+    def break_off(self) -> None:
+        """Another run has begun."""
+        if self._position.run is not None and not self._position.ended:
+            self.give_up(reason := f"the station started again before the {self._node} had them")
+            self._report(None, reason)
+            self._position.ended = True
+
+    def resume(self, position: Position) -> None:
+        self._position, self._held, self._known_end = position, {}, position.next_seq
+
+    @property
+    def is_behind(self) -> bool:
+        return self._position.next_seq < self._known_end
+
     def _start_run(self, message: BusVerdict | Status) -> None:
+        self.break_off()
         position = self._position
-        if position.run is not None and not position.ended:
-            self.give_up(_RESTARTED)
-            self._report(None, _RESTARTED)
         position.station, position.run, position.next_seq, position.ended = message.station, message.run, 0, False
         self._held, self._known_end = {}, 0
 
