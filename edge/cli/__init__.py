@@ -28,6 +28,7 @@ _COMMANDS = (
     "load",
     "keys",
     "conveyor",
+    "display",
     "bridge",
     "doctor",
 )

@@ -10,6 +10,7 @@ from edge.config.belt import BeltConfig
 from edge.config.calibration import CalibrationConfig
 from edge.config.camera import CameraConfig
 from edge.config.conveyor import ConveyorConfig
+from edge.config.display import DisplayConfig
 from edge.config.grading import GradingConfig
 from edge.config.plant import PlantConfig
 from edge.config.reading import read_settings, with_options
@@ -32,6 +33,7 @@ class Config(Struct, frozen=True, kw_only=True):
     grading: GradingConfig = field(default_factory=GradingConfig)
     conveyor: ConveyorConfig = field(default_factory=ConveyorConfig)
     plant: PlantConfig = field(default_factory=PlantConfig)
+    display: DisplayConfig = field(default_factory=DisplayConfig)
 
 
 def service_config() -> str | None:

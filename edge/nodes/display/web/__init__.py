@@ -1,0 +1,1 @@
+"""What the page asks for: a file of routes for each view."""
