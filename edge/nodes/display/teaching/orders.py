@@ -17,7 +17,8 @@ class GroupRegions(Struct, tag=True):
 
 
 class Train(Struct, tag=True):
-    folder: str
+    folder: str  # a copy of `original`
+    original: str
     task: str
     passing: list[str]
     names: dict[str, str]  # of the classes, by folder

@@ -1,6 +1,7 @@
 """The node's side of each job: what the child is told, and what becomes of its report."""
 
 import os
+import re
 import shlex
 import shutil
 from collections import Counter, defaultdict
@@ -16,6 +17,7 @@ from edge.errors import EdgeError
 from edge.files import printable, write_atomically
 from edge.learn.names import is_sound
 from edge.nodes.display.teaching.folder import OUR_NAME, Folder
+from edge.nodes.display.teaching.intake import MOST_IN_PILE
 from edge.nodes.display.teaching.jobs import Plan, Run
 from edge.nodes.display.teaching.marking import region
 from edge.nodes.display.teaching.naming import folder_for
@@ -26,6 +28,10 @@ from edge.nodes.display.teaching.sheets import Sheet
 
 if TYPE_CHECKING:
     from edge.archive import Archive
+
+
+MOST_BOARDS_GROUPED = 400  # at a time, so that their suspects are no more than a full pile
+_OPTIONS = re.compile(r" \([^()]*--set [^()]*\)|,? or [^,;]*--\w+[^,;]*")  # advice for the command line alone
 
 
 class _Groups(Struct):
@@ -48,7 +54,8 @@ def recipe_path(folder: Folder, lesson: str) -> Path:
 
 def grouping(products: Products, folder: Folder, recipe: Path | None) -> Plan:
     folder.refresh()
-    if not (files := {each: str(folder.file(each)) for each in folder.ids("pile")}):
+    oldest = folder.ids("pile")[: MOST_IN_PILE if folder.card.kind == "parts" else MOST_BOARDS_GROUPED]
+    if not (files := {each: str(folder.file(each)) for each in oldest}):
         raise EdgeError("the pile is empty; run parts under the camera, or upload photos")
     recipes = [recipe_path(folder, each.name) for each in folder.card.lessons[-1:]] + ([recipe] if recipe else [])
 
@@ -116,26 +123,32 @@ def training(products: Products, folder: Folder, afresh: bool) -> Plan:
     if product.kind == "boards":
         passing = [name for name in passing if not is_sound(name)]
     names = {folder_for(each.name): each.name for each in classes}
-    name = f"{_stem(folder)}-{len(folder.card.lessons) + 1}"
+    name = f"{folder.path.name}-{len(folder.card.lessons) + 1}"
     command = ["edge", "train", printable(data), "-o", f"{name}.recipe", "--task", task]
     command += [f"--pass={folder_for(each) if task == 'classify' else each}" for each in passing]
 
     def plan(run: Run) -> None:
         copy, output = run.scratch / "examples", run.scratch / "recipe"
+
+        def for_the_page(text: str) -> str:
+            for root in map(printable, (copy, data)):
+                text = text.replace(f"{root}{os.sep}", "").replace(root, product.name)
+            return _OPTIONS.sub("", text)
+
         with products.locked():  # so that naming and correcting can go on meanwhile
             shutil.copytree(data, copy, copy_function=_link)
             taught = Taught(set(folder.ids("examples")))
         try:
-            report = run.in_child(Train(str(copy), task, passing, names, str(output)))
+            report = run.in_child(Train(str(copy), printable(data), task, passing, names, str(output)))
         except EdgeError as error:
-            raise EdgeError(str(error).replace(f"{copy}{os.sep}", "").replace(str(copy), product.name)) from error
-        told = advice + [line.replace(f"{copy}{os.sep}", "") for line in report.advice]
+            raise EdgeError(for_the_page(str(error))) from error
+        told = advice + list(map(for_the_page, report.advice))
         lesson = Lesson(
             name=name,
             id=report.recipe,
             task=task,
             time=datetime.now(UTC).isoformat(timespec="seconds"),
-            summary=report.summary,
+            summary=list(map(for_the_page, report.summary)),
             advice=told,
             mentioned=list(dict.fromkeys(OUR_NAME.findall(" ".join(told)))),
             command=shlex.join(command),
@@ -156,10 +169,6 @@ def trial(folder: Folder, lesson: str, archive: "Archive", station: str, grading
     recipe = recipe_path(folder, lesson)
     taught = msgspec.json.decode(recipe.with_suffix(".json").read_bytes(), type=Taught).pictures
     return lambda run: try_out(run, recipe, taught, folder.passes, archive, station, grading)
-
-
-def _stem(folder: Folder) -> str:
-    return folder.path.name
 
 
 def _note_suspects(folder: Folder, report: Report) -> None:
