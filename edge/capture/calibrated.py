@@ -14,6 +14,7 @@ from edge.capture.sources import gives_spectra, open_source
 from edge.config import Config
 from edge.errors import EdgeError
 from edge.files import printable
+from edge.messages import Box
 from edge.picture import Picture
 from edge.vision.bare_belt import BareBelt
 from edge.vision.belt_look import Learner, read_look, save_look
@@ -46,16 +47,25 @@ class Calibrated(Source):
         self.profile, self.mm_per_pixel = profile, profile.mm_per_pixel or inner.mm_per_pixel
         self._inner, self._gains, self._settings = inner, profile.gains, config.calibration
         self._name = printable(config.calibration.profile)
-        self._lattice = Lattice(belt_region(config.belt.region, profile.size))
         # A video or the simulator must not teach the camera's belt.
         self._look_path = Path(f"{config.calibration.profile}.{self.origin}-belt.json")
-        digest = hashlib.sha256(msgspec.json.encode((profile, self._lattice.region))).hexdigest()
-        look = read_look(self._look_path, digest) if self._settings.watch_drift else None
-        self._drift, self._learner = Drift(look, self._settings) if look else None, Learner(digest)
+        self.watch_region(config.belt.region)
         self._every = _EVERY_FILE if self.origin == "replay" and not self.moving else _EVERY
-        self._count = self._refusals = self._refused_at = 0
+        self._count = self._refused_at = 0
         self._misfit: str | None = None
         self._unsaved: str | None = None
+
+    def watch_region(self, region: Box | None) -> None:
+        """Between two frames, on the thread that takes them. The belt's look there is read, or learnt anew."""
+        self._lattice = Lattice(belt_region(region, self.profile.size))
+        digest = hashlib.sha256(msgspec.json.encode((self.profile, self._lattice.region))).hexdigest()
+        look = read_look(self._look_path, digest) if self._settings.watch_drift else None
+        self._drift, self._learner = Drift(look, self._settings) if look else None, Learner(digest)
+        self._refusals = 0
+
+    @property
+    def drift_warnings(self) -> tuple[str, ...]:
+        return drift.warnings if (drift := self._drift) else ()
 
     @property
     def readout_ms(self) -> float:  # type: ignore[override]
@@ -69,7 +79,7 @@ class Calibrated(Source):
     def warnings(self) -> tuple[str, ...]:  # type: ignore[override]
         unseen = self._refusals >= _MOST_REFUSALS and self._count < self._refused_at + _MOST_REFUSALS
         own = (self._misfit, self._unsaved, _NO_BELT if unseen else None)
-        drift = self._drift.warnings if self._drift else (_UNWATCHED,) if self._learner.is_stuck else ()
+        drift = (_UNWATCHED,) if not self._drift and self._learner.is_stuck else self.drift_warnings
         return (*self._inner.warnings, *drift, *filter(None, own))
 
     def frames(self) -> Iterator[Frame]:

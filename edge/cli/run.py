@@ -17,6 +17,7 @@ _DOING = {"warming": "warming up", "waiting": "waiting for a subscriber", "runni
 @click.argument("config_path", metavar="[CONFIG]", required=False)
 @click.option("--recipe", metavar="FILE", help="The recipe to inspect with.")
 @click.option("--source", metavar="SOURCE", help="camera, sim, a folder, a video, a table of spectra, or an endpoint.")
+@click.option("--data", metavar="DIR", help="Where changes of recipe and region are kept.  [default: beside CONFIG]")
 @click.option("--follow", is_flag=True, default=None, help="Judge the spectra that are written to the source's folder.")
 @click.option("--publish", metavar="ENDPOINT", help="Where subscribers connect.  [default: tcp://127.0.0.1:5556]")
 @click.option("--fps", type=float, metavar="N", help="Frames a second.  [default: files unpaced, sim 5]")
@@ -46,15 +47,16 @@ def run(config_path: str | None, **options: object) -> None:
     from edge.capture.spectra.source import SpectraSource
     from edge.messages import Status
     from edge.service import Supervisor
+    from edge.station.choices import Choices, data_folder
     from edge.station.clock import Clock
     from edge.station.crew import share_the_cores
     from edge.station.metrics import serve_metrics
-    from edge.station.shelf import load_for_station
+    from edge.station.shelf import Shelf, load_for_station
     from edge.station.sources import open_for_station
     from edge.station.station import Station
 
     def note(text: object) -> None:
-        click.echo(f"{publisher.endpoint}: {text}", err=True)
+        click.echo(f"{publisher.endpoint}: {harmless(str(text))}", err=True)
 
     def report(status: Status) -> None:
         words = [_DOING.get(status.state, str(status)), *status.warnings]
@@ -64,18 +66,29 @@ def run(config_path: str | None, **options: object) -> None:
             supervisor.stopping()
 
     share_the_cores()
-    config = replace(config, station=settings)
+    # A trial of the config on another source must neither take the line's choices nor change them.
+    is_trial = config.station.source not in (None, settings.source) and options["data"] is None
+    data = None if is_trial else data_folder(replace(config, station=settings), config_path)
+    choices = Choices(config, data)
+    config = choices.applied_to(replace(config, station=settings))
     source = open_for_station(settings.source, config)
     if isinstance(source, SpectraSource) and settings.parts == "tracked":
         raise WrongCallError('spectra cannot be tracked; give parts = "triggered" to sort them, or leave it out')
-    if settings.recipe is None and source.origin == "replay":
+    shelf, resumes = Shelf(config, source, choices), choices.recipe_name is not None and options["recipe"] is None
+    for line in choices.account(resumes):
+        click.echo(harmless(line), err=True)
+    if resumes:
+        inspector = shelf.resume()
+    elif settings.recipe is None and source.origin == "replay":
         raise _missing("recipe")
-    inspector = None if settings.recipe is None else load_for_station(settings.recipe, config, source)
+    else:
+        inspector = None if settings.recipe is None else load_for_station(settings.recipe, config, source)
     supervisor = Supervisor()
     with serve_metrics(config.plant, settings.name) as measure:
         publisher = Publisher(settings.publish, keys=config.plant.keys)
+        choices.forget_lapsed()
         station = Station(
-            config, source, inspector, publisher, stop, Clock(), report, measure, note, supervisor.progress
+            config, source, inspector, publisher, stop, Clock(), report, measure, note, supervisor.progress, shelf
         )
         signal.signal(signal.SIGHUP, lambda *_: station.reload_recipe())
         last = station.run()

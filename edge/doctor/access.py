@@ -11,9 +11,9 @@ from edge.config import Config
 from edge.config.station import is_endpoint
 from edge.doctor.finding import Finding
 from edge.files import printable, starter_for
+from edge.station.choices import SERVICE_DATA
 
 SERVICE_USER = "edge"
-SERVICE_DATA = Path("/var/lib/edge")
 _HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 
 
@@ -55,6 +55,9 @@ def check_service_files(config: Config, config_path: Path, user: pwd.struct_pass
     if profile and not Path(os.path.realpath(profile)).is_relative_to(SERVICE_DATA):
         cure = f"keep the profile in {SERVICE_DATA}"
         yield Finding("permissions", "fault", f"the service may not write beside {printable(profile)}", cure)
+    if station.data and not Path(os.path.realpath(station.data)).is_relative_to(SERVICE_DATA):
+        cure = f'write data = "{SERVICE_DATA}" under [station]'
+        yield Finding("permissions", "fault", f"the service may not write in {printable(station.data)}", cure)
 
 
 def closed_to(user: pwd.struct_passwd, path: Path) -> Path | None:

@@ -18,6 +18,7 @@ from edge.doctor.thermal import ask_firmware, read_thermal
 from edge.errors import EdgeError
 from edge.files import printable
 from edge.messages import Status
+from edge.station.choices import Choices, data_folder
 
 
 class System(NamedTuple):
@@ -51,12 +52,19 @@ def examine(config_path: str | None, system: System | None = None) -> list[Findi
         if profile.level == "fault":  # told once, and the rest is checked without it
             usable = structs.replace(config, calibration=CalibrationConfig())
         try:
+            choices = Choices(config, data_folder(config, config_path))
+        except EdgeError as error:
+            choices = Choices(config)
+            findings.append(from_message("data", error))
+        findings += [Finding("data", "ok", line) for line in choices.account(choices.recipe_name is not None)]
+        usable = choices.applied_to(usable)
+        try:
             status = system.ask_station(config)
             findings.append(station.check_station(status, services.get("edge-station") == "active"))
-            findings += station.check_source(usable, status)
+            findings += station.check_source(usable, status, choices)
         except EdgeError as error:
             findings.append(from_message("station", error))
-        findings += [station.check_recipe(usable, status), profile]
+        findings += [station.check_recipe(usable, status, choices), profile]
 
     closed = [*access.check_devices(config, system.dev_root), *access.check_own_files(config)]
     if is_service:

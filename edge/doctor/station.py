@@ -18,9 +18,10 @@ from edge.config import Config
 from edge.doctor.finding import Finding, from_message
 from edge.errors import EdgeError
 from edge.files import printable
-from edge.inspection.inspector import load_recipe
+from edge.inspection.inspector import Inspector, load_recipe
 from edge.messages import Status
-from edge.station.shelf import require_same_kind
+from edge.station.choices import Choices
+from edge.station.shelf import open_held, require_same_kind
 from edge.station.sources import open_for_station
 from edge.vision.profile import read_profile
 
@@ -67,7 +68,7 @@ def check_station(status: Status | None, should_run: bool) -> Finding:
     return Finding("station", "ok", str(status or "none is running"))
 
 
-def check_source(config: Config, status: Status | None) -> Iterator[Finding]:
+def check_source(config: Config, status: Status | None, choices: Choices) -> Iterator[Finding]:
     """A camera has one user at a time, so a running station is believed."""
     name = config.station.source or "camera"
     check = "camera" if is_camera(name) else "source"
@@ -83,7 +84,7 @@ def check_source(config: Config, status: Status | None) -> Iterator[Finding]:
         try:
             source = open_for_station(name, config)
             yield _spectra(source) if isinstance(source, SpectraSource) else _first_frame(check, source)
-            yield from _check_kind(config.station.recipe, source)
+            yield from _check_kind(config, choices, source)
         except EdgeError as error:
             yield from_message(check, error, cure=_CABLE)
 
@@ -93,9 +94,17 @@ def _spectra(source: SpectraSource) -> Finding:
     return Finding("source", "ok", f"{source.name} is open for spectra")
 
 
-def _check_kind(path: str | None, source: Source) -> Iterator[Finding]:
+def _first_recipe(config: Config, choices: Choices, scale_from_source: bool) -> Inspector | None:
+    """The one that the station would start with."""
+    if held := choices.recipe():
+        return open_held(held, config, scale_from_source)
+    path = config.station.recipe
+    return None if path is None else load_recipe(path, config, scale_from_source=scale_from_source)
+
+
+def _check_kind(config: Config, choices: Choices, source: Source) -> Iterator[Finding]:
     with suppress(EdgeError):  # the recipe's own check tells of that
-        inspector = None if path is None else load_recipe(path, scale_from_source=True)
+        inspector = _first_recipe(Config(station=config.station), choices, scale_from_source=True)
         try:
             require_same_kind(inspector, source)
         except EdgeError as error:
@@ -110,14 +119,15 @@ def _first_frame(check: str, source: Source) -> Finding:
         return Finding(check, "ok", "{} gives {}x{} pixels".format(frame.source, *frame.size))
 
 
-def check_recipe(config: Config, status: Status | None) -> Finding:
-    if (path := config.station.recipe) is None:
+def check_recipe(config: Config, status: Status | None, choices: Choices) -> Finding:
+    if (path := choices.recipe_name or config.station.recipe) is None:
         if status and status.recipe:
             return Finding("recipe", "warning", "the one in use is not in the config", "write it under [station]")
         cure = 'teach one with `edge capture` and `edge train`, and write recipe = "FILE" under [station]'
         return Finding("recipe", "warning", "none is named, so no part passes", cure)
     try:
-        load_recipe(path, config, scale_from_source=config.station.source == "sim").warm_up()
+        if inspector := _first_recipe(config, choices, config.station.source == "sim"):
+            inspector.warm_up()
     except EdgeError as error:
         return from_message("recipe", error, cure="teach it again")
     if status and not status.recipe:

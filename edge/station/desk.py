@@ -6,11 +6,28 @@ from queue import SimpleQueue
 from typing import Any
 
 from edge.bus.answerer import Answerer, Malformed, Request
-from edge.commands import Answer, Keep, LoadRecipe, Photo, Pictures, Ping, Resend, Snapshot, Trigger
+from edge.commands import (
+    CHUNK_BYTES,
+    Answer,
+    FetchRecipe,
+    GoBack,
+    Keep,
+    LoadRecipe,
+    Photo,
+    Pictures,
+    Ping,
+    PutRecipe,
+    Resend,
+    SetRegion,
+    Snapshot,
+    Trigger,
+)
 from edge.errors import EdgeError
 from edge.inspection.inspector import Inspector
+from edge.messages import Box
 from edge.station.clock import Clock
 from edge.station.crew import Crew
+from edge.station.parcel import Parcel
 from edge.station.pipeline import Pipeline
 from edge.station.shelf import Shelf
 from edge.station.tally import Tally
@@ -34,7 +51,8 @@ class Desk:
         self._crew, self._clock, self._note, self._on_trigger = crew, clock, note, on_trigger
         self._loaded: SimpleQueue[tuple[Request | None, _Loaded]] = SimpleQueue()
         self._developed: SimpleQueue[tuple[Request, list[Photo] | str]] = SimpleQueue()
-        self._loading = False
+        self._loading = self._moving = False
+        self._parcel, self._in_use = Parcel(), shelf.current
         self.reload_wanted = False
 
     def attend(self) -> None:
@@ -42,12 +60,13 @@ class Desk:
         if not self._loaded.empty():
             self._finish_loading(*self._loaded.get())
         self._pipeline.album.give_up_on_snapshots()
+        self._parcel.give_up_if_late(self._clock.now_s())
         while not self._developed.empty():
             asker, photos = self._developed.get()
             self._answer(asker, **{"error" if isinstance(photos, str) else "photos": photos})
         if self.reload_wanted and not self._loading:
             self.reload_wanted = False
-            self._start_loading(None, None)
+            self._start_loading(None, partial(self._shelf.load, None))
         if (request := self._answerer.take()) is None:
             return
         match request.command:
@@ -70,10 +89,18 @@ class Desk:
                 self._pipeline.album.fetch(wanted, partial(self._hand_over, request))
             case Snapshot() as wanted:
                 self._pipeline.album.snapshot(wanted, partial(self._hand_over, request))
-            case LoadRecipe() if self._loading:
+            case SetRegion(region=region):
+                self._move_region(request, region)
+            case FetchRecipe() as wanted:
+                self._send_chunk(request, wanted)
+            case LoadRecipe() | PutRecipe() | GoBack() if self._loading:
                 self._answer(request, error="the station is loading another recipe; ask again when it is done")
             case LoadRecipe(name=name):
-                self._start_loading(request, name)
+                self._start_loading(request, partial(self._shelf.load, name))
+            case PutRecipe() as chunk:
+                self._take_chunk(request, chunk)
+            case GoBack():
+                self._start_loading(request, self._shelf.go_back)
             case Malformed(error=error):
                 self._answer(request, error=error)
 
@@ -95,13 +122,49 @@ class Desk:
         page = journal.page(seq)
         self._answer(request, error=error, verdicts=page, first_seq=journal.first_seq, next_seq=journal.next_seq)
 
-    def _start_loading(self, request: Request | None, name: str | None) -> None:
-        self._loading = True
-        self._crew.start(partial(self._load, request, name))
+    def _move_region(self, request: Request, region: Box | None) -> None:
+        choices = self._shelf.choices
+        if self._moving:
+            self._answer(request, error="the station is storing another region; ask again when it is done")
+            return
+        if refusal := self._pipeline.move_region(region or choices.configured_region):
+            self._answer(request, error=refusal)
+            return
+        self._note(f"now looking for parts in {list(box) if (box := self._pipeline.region) else 'the whole frame'}")
+        self._moving = True
 
-    def _load(self, request: Request | None, name: str | None) -> None:
+        def keep() -> None:
+            choices.keep_region(region)
+            self._moving = False
+            self._hand_over(request, [])
+
+        self._crew.start(keep)
+
+    def _send_chunk(self, request: Request, wanted: FetchRecipe) -> None:
+        if self._in_use is None or wanted.recipe != self._tally.recipe_id:
+            self._answer(request, error="that recipe is not the one in use; ask again with the id in the status")
+            return
+        content = self._in_use.content
+        self._answer(request, data=content[wanted.offset : wanted.offset + CHUNK_BYTES], size=len(content))
+
+    def _take_chunk(self, request: Request, chunk: PutRecipe) -> None:
         try:
-            inspector = self._shelf.load(name)
+            held = self._parcel.add(request.sender, chunk, self._clock.now_s())
+        except EdgeError as error:
+            self._answer(request, error=str(error))
+            return
+        if held is None:
+            self._answer(request)
+        else:
+            self._start_loading(request, partial(self._shelf.take, held))
+
+    def _start_loading(self, request: Request | None, change: Callable[[], Inspector]) -> None:
+        self._loading = True
+        self._crew.start(partial(self._load, request, change))
+
+    def _load(self, request: Request | None, change: Callable[[], Inspector]) -> None:
+        try:
+            inspector = change()
             self._loaded.put((request, (inspector, inspector.recipe.id)))
         except EdgeError as error:
             self._loaded.put((request, str(error)))
@@ -115,6 +178,7 @@ class Desk:
         else:
             self._pipeline.use(loaded[0])
             self._tally.use(*loaded)
+            self._in_use = self._shelf.current
         recipe = self._tally.recipe_id
         self._note(error or f"now inspecting with {self._tally.recipe_name} ({recipe})")
         if request is not None:

@@ -16,6 +16,7 @@ from edge.vision.split import belt_region
 
 _BLACK, _WHITE = 6, 252
 _DIMMED = 0.4  # of the belt's brightness
+_ALIKE = 0.25  # of the belt's brightness; lamps light one belt as unevenly as that
 _SUDDEN = 0.7  # of the picture; a load does not cover so much more of it from one frame to the next
 _STEADY = 2.0  # times the belt's noise: how much a fixed thing changes from frame to frame
 _FIXED_LEEWAY = 1.3
@@ -77,6 +78,13 @@ class Lookout:
             return None
         self._belt, self._covered, self._changed_frames = belt.following(small), covered, 0
         return Scene(frame, self.region, self.shrink, belt, find_blobs(load, belt, self._least_side_px)), small, load
+
+    def sees_the_belt_of(self, other: "Lookout") -> bool:
+        """Whether both take a surface of about the same colour for the belt."""
+        if self._belt is None or other._belt is None:
+            return False
+        ours, theirs = (np.median(belt.colours((16, 16)), axis=(0, 1)) for belt in (self._belt, other._belt))
+        return bool(np.abs(ours - theirs).max() <= _ALIKE * max(theirs.max(), 4 * _BLACK))
 
     def overlook(self, blob: Blob) -> bool:
         """Take this blob of the last frame for a fixed thing while it stays, unless its surface is moving."""

@@ -3,17 +3,20 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import islice
 from queue import SimpleQueue
 from threading import Event, Semaphore, get_ident
 from typing import TypeVar
 
+from edge.capture.calibrated import Calibrated
 from edge.capture.source import Frame, Outage, Source
 from edge.config import Config
+from edge.config.belt import LEAST_REGION_PX
+from edge.errors import EdgeError
 from edge.inspection.inspector import Inspector
-from edge.messages import not_inspected
+from edge.messages import Box, not_inspected
 from edge.parallel import usable_cores
 from edge.picture import Picture
 from edge.station.album import Album
@@ -51,6 +54,8 @@ class Pipeline:
         self._skipped = 0
         self.has_seen = False  # a frame, or that there is none
         self.outage: str | None = None
+        self.frame_size: tuple[int, int] | None = None
+        self.region = self._region_in_use = config.belt.region
 
     def start(self) -> None:
         for _ in range(self._workers):
@@ -66,6 +71,26 @@ class Pipeline:
     def use(self, inspector: Inspector) -> None:
         """From the next frame on."""
         self._inspector = inspector
+
+    @property
+    def tracks(self) -> bool:
+        return isinstance(self._parts, Tracked)
+
+    def move_region(self, region: Box | None) -> str | None:
+        """From the next frame on. The answer is why it stays where it is."""
+        if not self.tracks:
+            return 'the station judges whole frames or spectra, so it has no region; that needs parts = "tracked"'
+        if self.frame_size is None:
+            return "the station has had no frame yet; wait until it has"
+        x, y, width, height = region or (0, 0, *self.frame_size)
+        if min(x, y, self.frame_size[0] - x - width, self.frame_size[1] - y - height) < 0:
+            return "the region reaches outside the frame of {}x{}; give one within it".format(*self.frame_size)
+        if min(width, height) < LEAST_REGION_PX:
+            return f"the region is {width}x{height}; give a width and height of {LEAST_REGION_PX} or more"
+        if region != self.region and isinstance(self._source, Calibrated) and (drift := self._source.drift_warnings):
+            return f"a new region would take this fault for the belt's usual look, so see to it first: {drift[0]}"
+        self.region = region
+        return None
 
     def trigger(self, trigger: int) -> str | None:
         """Ask for a verdict on the next frame. The answer is why there will be none."""
@@ -138,10 +163,21 @@ class Pipeline:
             self.album.saw(frame)
             if isinstance(self._parts, Tracked) and not (tracks_yet or self.outage):
                 self._parts, tracks_yet = parts_for(self._config, self._source), True
+            self._note_setup(frame)
             if not self.outage:
                 yield frame
             elif isinstance(self._parts, Triggered):  # an outage is no part, but a trigger gets its answer
                 self._submit(self._parts.take(frame, now_s := self._clock.now_s()), now_s)
+
+    def _note_setup(self, frame: Frame) -> None:
+        if not isinstance(frame, Picture):
+            return
+        if self.tracks or not self._replays:  # a folder's pictures differ, and are opened by the workers
+            with suppress(EdgeError):
+                self.frame_size = frame.size
+        if (region := self.region) != self._region_in_use and isinstance(self._parts, Tracked):
+            self._region_in_use = region
+            self._parts.move_region(region)
 
     @contextmanager
     def _busy(self) -> Iterator[None]:

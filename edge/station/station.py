@@ -42,6 +42,7 @@ class Station:
         on_message: Callable[[Message], None] = lambda message: None,
         note: Callable[[str], None] = lambda text: None,
         on_progress: Callable[[], None] = lambda: None,
+        shelf: Shelf | None = None,
     ) -> None:
         self._inspector, self._publisher, self._stop = inspector, publisher, stop
         self._clock, self._on_state, self._on_message = clock, on_state, on_message
@@ -52,7 +53,9 @@ class Station:
             usual_wait_s if config.station.wait_for_subscriber_s is None else config.station.wait_for_subscriber_s
         )
         try:
-            shelf, self._answerer = Shelf(config, source), publisher.open_commands(config.plant.command_port)
+            self._shelf = shelf = shelf or Shelf(config, source)
+            shelf.start_with(inspector)
+            self._answerer = publisher.open_commands(config.plant.command_port)
         except EdgeError:
             publisher.close()
             raise
@@ -137,12 +140,26 @@ class Station:
         return self._stop.is_set() or self._crew.fault is not None
 
     def _enter(self, state: State, abandoned: int = 0) -> Status:
-        self._state, self._warnings = state, self._pipeline.warnings
+        self._state, self._warnings = state, self._pipeline.warnings + self._shelf.warnings
         self._beat_due_s = self._clock.now_s() + HEARTBEAT_S
-        status = self._tally.status(state, self._pipeline.dropped + abandoned, self._warnings)
+        status = self._status(abandoned)
         self._deliver(status)
         self._on_state(status)
         return status
+
+    def _status(self, abandoned: int = 0) -> Status:
+        pipeline, shelf = self._pipeline, self._shelf
+        return self._tally.status(
+            self._state,
+            pipeline.dropped + abandoned,
+            self._warnings,
+            previous_recipe_name=shelf.previous.name if shelf.previous else "",
+            remembers=shelf.choices.folder is not None and not shelf.choices.unsaved,
+            has_pictures=not pipeline.no_pictures,
+            frame_size=pipeline.frame_size,
+            tracks=pipeline.tracks,
+            region=pipeline.region if pipeline.tracks else None,
+        )
 
     def _beat(self) -> None:
         pipeline = self._pipeline
@@ -153,8 +170,9 @@ class Station:
         self._beat_due_s = self._clock.now_s() + HEARTBEAT_S
         before = self._state, self._warnings
         if self._state in ("running", "blind"):
-            self._state, self._warnings = "blind" if pipeline.outage else "running", pipeline.warnings
-        self._publisher.offer(status := self._tally.status(self._state, pipeline.dropped, self._warnings))
+            self._state = "blind" if pipeline.outage else "running"
+            self._warnings = pipeline.warnings + self._shelf.warnings
+        self._publisher.offer(status := self._status())
         self._on_message(status)
         if (self._state, self._warnings) != before:
             self._on_state(status)

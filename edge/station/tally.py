@@ -21,7 +21,7 @@ class Tally:
         self._recipes = deque([(inspector, _id_of(inspector))], maxlen=2)
         self.journal = Journal(round(config.plant.journal_mb * 1e6))
         self.command_port: int | None = None
-        self._clock = clock
+        self._clock, self._graded = clock, bool(config.grading.rules)
         self._sender: dict[str, Any] = {"station": self.station, "run": self.run, "origin": origin}
         self._counts: dict[Outcome, int] = dict.fromkeys(get_args(Outcome), 0)
 
@@ -58,9 +58,11 @@ class Tally:
         self.journal.add(verdict)
         self._counts[verdict.outcome] += 1
 
-    def status(self, state: State, dropped: int, warnings: list[str]) -> Status:
+    def status(self, state: State, dropped: int, warnings: list[str], **setup: Any) -> Status:
         return Status(
             **self._sender,
+            **setup,
+            graded=self._graded,
             recipe=self.recipe_id,
             recipe_name=self.recipe_name,
             time=self._clock.utc(),

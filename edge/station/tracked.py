@@ -8,9 +8,10 @@ from edge.capture.source import Frame, Source, Unreadable
 from edge.config import Config
 from edge.config.belt import BeltConfig
 from edge.inspection.inspector import Inspector
-from edge.messages import Verdict
+from edge.messages import Box, Verdict
+from edge.station.handover import Handover
 from edge.station.jobs import Frames, Order, Triggered, Work
-from edge.station.tracker import Part, Seen, Tracker
+from edge.station.tracker import Part, Seen
 
 
 class Tracked(Frames):
@@ -20,7 +21,7 @@ class Tracked(Frames):
 
     def __init__(self, belt: BeltConfig, mm_per_pixel: float | None = None, source: Source | None = None) -> None:
         super().__init__()
-        self._tracker, self._mm_per_pixel = Tracker(belt, source), mm_per_pixel
+        self._tracker, self._mm_per_pixel = Handover(belt, source), mm_per_pixel
         self._source = ""
 
     def take(self, frame: Frame, captured_s: float) -> Work:
@@ -28,6 +29,9 @@ class Tracked(Frames):
             return super().take(frame, captured_s)
         self._source, frame.mm_per_pixel = frame.source, frame.mm_per_pixel or self._mm_per_pixel
         return self._work(self._tracker.feed(frame, captured_s))
+
+    def move_region(self, region: Box | None) -> None:
+        self._tracker.move_to(region)
 
     def finish(self) -> Work:
         return self._work(self._tracker.flush())

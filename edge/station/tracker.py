@@ -19,6 +19,7 @@ from edge.station.odometer import HEADINGS, Odometer, Reading
 from edge.station.ruler import Ruler
 from edge.station.tracks import MOVED_PX, Track, View
 from edge.station.views import Passage, photograph
+from edge.vision.blobs import SMALL_SIDE
 from edge.vision.cutout import CUT_BY_RIM, Cutout, Scene
 from edge.vision.gauge import Gauge
 
@@ -47,9 +48,9 @@ class Seen:
 
 
 class Tracker:
-    def __init__(self, belt: BeltConfig, source: Source | None = None) -> None:
-        """A calibrated `source` lends its lens, and what it knows of the belt's look."""
-        self._config = belt
+    def __init__(self, belt: BeltConfig, source: Source | None = None, after: "Tracker | None" = None) -> None:
+        """A calibrated `source` lends its lens and the belt's look. `after` watched another region of this belt."""
+        self._config, self._lookout_before = belt, after._lookout if after else None
         self._profile = source.profile if isinstance(source, Calibrated) else None
         self._recognises = source.recognises if isinstance(source, Calibrated) else lambda _: None
         self._lookout: Lookout | None = None
@@ -82,6 +83,9 @@ class Tracker:
             return Seen(parts, self._clearing.hold() if self._clearing else None)
 
         scene, small, load = sight
+        if self._lookout_before:  # a board may fill the new region, and be taken for the belt
+            self._lookout.unproven = not self._lookout.sees_the_belt_of(self._lookout_before)
+            self._lookout_before = None
         x, y, width, height = (
             (0, 0, *load.shape[::-1]) if scene.belt.area is None else cv2.boundingRect(scene.belt.area)
         )
@@ -110,6 +114,35 @@ class Tracker:
     def flush(self) -> Seen:
         """The source has ended: the parts that are still in view."""
         return Seen(self._given_up(CUT_BY_RIM))
+
+    @property
+    def travel_px(self) -> float:
+        """How far downstream the belt has run, in the frame's pixels."""
+        heading = self._odometer.heading
+        return heading.of(self._odometer.travel) * self._ruler.shrink if heading else 0.0
+
+    def gap_px(self, region: Box) -> float:
+        """The belt between that region and its own, if that lies wholly upstream."""
+        heading = self._odometer.heading
+        return max(heading.span(self._ruler.region)[0] - heading.span(region)[1], 0) if heading else 0
+
+    def answered_boxes(self) -> list[Box]:
+        """Where the last frame showed whole parts that have been returned, or that `flush` returns in full."""
+        answered = (track for track in self._tracks if track.done or (track.whole and track.moved))
+        whole = (track.last.blob for track in answered if not track.missed_frames and not track.last.blob.at_rim)
+        return [self._in_frame(blob.box) for blob in whole if not blob.crumb]
+
+    def take_as_answered(self, boxes: list[Box]) -> None:
+        """The parts that the last frame showed in just these places need no verdict."""
+        leeway_px = 3 * -(-max(self._ruler.size) // SMALL_SIDE)
+        for track in self._tracks:
+            offsets = np.array(boxes).reshape(-1, 4) - self._in_frame(track.last.blob.box)
+            if not track.last.blob.at_rim and (np.abs(offsets).max(axis=1) <= leeway_px).any():
+                track.done, track.moved, track.views, track.glimpse = True, True, [], None
+
+    def _in_frame(self, box: Box) -> Box:
+        x, y, width, height = (px * self._ruler.shrink for px in box)
+        return moved((x, y, width, height), *self._ruler.region[:2])
 
     def _given_up(self, doubt: str) -> list[Part]:
         """Forget every track, and return those that still wait; with `doubt`, unless they were seen whole."""
