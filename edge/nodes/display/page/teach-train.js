@@ -1,0 +1,117 @@
+// Steps 4 and 5: training, checking against the archive, going live and going back.
+import { badge, confirmed, count, fill, h, OUTCOMES, station, toast, url } from "./core.js";
+import { PAGE, picker } from "./teach-pictures.js";
+
+const PICTURE_FILE = /\S*\d{8}-\d{12}-([0-9a-f]{16})\.\w+/g;
+const sentence = (text) => text.trim().replace(/^./, (letter) => letter.toUpperCase()).replace(/[^.]$/, "$&.");
+
+export const nextButton = (teach, step, text) => h("a", { class: "button primary", href: teach.link(step) }, text);
+export const failure = (job) => job?.state === "failed" && h("p", { class: "notice bad" }, sentence(job.error));
+
+export function inUse(teach) {
+  const facts = () => [station().alive, station().status?.recipe_name, station().status?.previous_recipe_name];
+  return teach.part(facts, () => {
+    const [alive, name, previous] = facts();
+    async function goBack({ currentTarget }) {
+      currentTarget.disabled = true; // a second tap would go forth again
+      await teach.post("back").finally(() => setTimeout(() => (currentTarget.disabled = false), 1000));
+      toast(`The station is back on ${previous}.`);
+    }
+    return [
+      h("div", { class: "figure" }, `Live on ${station().name}`, h("b", {}, !alive ? "Not running" : name || "No recipe yet")),
+      alive && previous && h("button", { onclick: goBack }, `Go back to ${previous}`),
+    ];
+  }, { class: "card row spread in-use" });
+}
+
+function result(teach, lesson, picked) {
+  const numbered = (text) => sentence(text.replace(PICTURE_FILE, (_, id) => `picture ${lesson.mentioned.indexOf(id) + 1}`));
+  const mentioned = lesson.mentioned.map((id) => ({ id, picture: id }));
+  return h("section", { class: "card stack lesson" },
+    h("div", { class: "row spread" }, h("h2", {}, `Recipe ${lesson.name}`), h("span", { class: "muted" }, new Date(lesson.time).toLocaleString())),
+    h("ul", {}, lesson.summary.map((line) => h("li", {}, line))),
+    lesson.advice.map((line) => h("p", { class: "notice" }, numbered(line))),
+    mentioned.length > 0 && teach.product.kind === "parts" && h("div", { class: "stack numbered" }, picker(teach, mentioned, picked)),
+    h("div", { class: "row end" }, nextButton(teach, "live", "Next: go live")));
+}
+
+export function trainStep(teach) {
+  const picked = new Set();
+  async function train() {
+    const { warning } = teach.product;
+    if (!warning || (await confirmed("Train anyway?", warning, "Train anyway"))) await teach.post("train", { afresh: Boolean(warning) });
+  }
+  return teach.part(() => [teach.product, teach.busy, teach.jobOf("train")?.state], () => {
+    const { examples, classes, lessons: [lesson], warning } = teach.product;
+    if (teach.jobOf("train")?.state === "running") return h("p", { class: "muted" }, "The line keeps running. You may leave this page.");
+    if (!examples) return h("div", { class: "card empty" }, h("p", {}, "There are no examples yet."), nextButton(teach, "name", "Name the pile"));
+    const names = (passes) => classes.filter((each) => each.passes === passes).map(({ name, count: n }) => `${name} (${count(n)})`).join(", ");
+    return [
+      h("section", { class: "card stack" },
+        h("div", { class: "row spread" },
+          h("div", { class: "plan" }, badge("pass"), h("span", {}, names(true) || "nothing yet"),
+            badge("reject"), h("span", {}, names(false) || "whatever looks different")),
+          h("button", { class: !lesson && "primary", disabled: teach.busy, onclick: train }, lesson ? "Train again" : "Start training")),
+        warning && h("p", { class: "notice" }, warning), failure(teach.jobOf("train")),
+        teach.jobOf("train")?.state === "cancelled" && h("p", { class: "notice" }, "Training was cancelled. Nothing has changed.")),
+      lesson && result(teach, lesson, picked),
+    ];
+  });
+}
+
+function changes(changed) {
+  const [grid, more] = [h("div", { class: "grid changes" }), h("div", { class: "row" })];
+  const side = (word, outcome, label) => h("div", {}, h("span", { class: "muted" }, `${word} `), badge(outcome), " ", label);
+  const card = (change) => h("div", { class: "change" },
+    h("div", { class: "tile" }, h("img", { src: url("/api/archive/photo", { id: change.entry }), loading: "lazy", alt: "The part" })),
+    side("Was", change.old, change.old_label), side("Now", change.new, change.new_label));
+  function show() {
+    grid.append(...changed.slice(grid.childElementCount, grid.childElementCount + PAGE / 2).map(card));
+    fill(more, grid.childElementCount < changed.length && h("button", { onclick: show }, "Show more"));
+  }
+  show();
+  return [grid, more];
+}
+
+function findings({ parts, table, changed, corrections, notes }) {
+  const moves = Object.keys(OUTCOMES).flatMap((old) => Object.entries(table[old] ?? {})
+    .filter(([now, number]) => number && now !== old).map(([now, number]) => ({ old, now, number })));
+  const moved = moves.reduce((sum, { number }) => sum + number, 0);
+  const right = corrections.filter((each) => each.right).length;
+  const taught = corrections.filter((each) => each.taught_with).length;
+  return [
+    h("p", { class: "finding" }, parts
+      ? `Of ${count(parts)} parts in the archive, ${count(moved)} would get another verdict.` : "The archive has no parts to check it on yet."),
+    moves.length > 0 && h("div", { class: "moves" }, moves.map(({ old, now, number }) => [h("b", {}, count(number)), badge(old), "→", badge(now)])),
+    corrections.length > 0 && h("p", {}, `It agrees with ${count(right)} of your ${count(corrections.length)} corrections.`,
+      taught > 0 && ` It was taught with ${count(taught)} of them.`),
+    notes.map((note) => h("p", { class: "muted" }, sentence(note))),
+    changed.length > 0 && changes(changed),
+  ];
+}
+
+export function liveStep(teach) {
+  const lesson = () => teach.product.lessons[0];
+  const isLive = () => station().status?.recipe_name === lesson()?.name;
+  async function putLive({ currentTarget }) {
+    currentTarget.disabled = true;
+    await teach.post("live", { lesson: lesson().name }).finally(() => (currentTarget.disabled = false));
+  }
+  return [inUse(teach), teach.part(() => [lesson()?.name, isLive(), station().alive, teach.busy, teach.state.job?.id], () => {
+    if (!lesson()) return h("div", { class: "card empty" }, h("p", {}, "There is no recipe yet."), nextButton(teach, "train", "Train one"));
+    if (isLive()) {
+      return h("div", { class: "card stack" },
+        h("p", { class: "notice good" }, `${lesson().name} is live. Correct any wrong verdict under Live or Archive, then train again.`),
+        h("div", { class: "row end" }, h("a", { class: "button primary", href: "#live" }, "Watch the line")));
+    }
+    const job = teach.jobOf("trial");
+    const trial = job?.trial?.lesson === lesson().name && job.trial.station === station().name && job.trial;
+    const checked = Boolean(trial) || job?.state === "failed";
+    const check = () => teach.post("trial", { lesson: lesson().name });
+    return h("section", { class: "card stack" },
+      h("div", { class: "row spread" }, h("h2", {}, `New recipe ${lesson().name}`), h("div", { class: "row" },
+        h("button", { class: !checked && "primary", disabled: teach.busy, onclick: check }, checked ? "Check again" : "Check it first"),
+        checked && h("button", { class: "primary", disabled: !station().alive, onclick: putLive }, "Put it live"))),
+      failure(job), trial ? findings(trial) : h("p", { class: "muted" }, "See how it would have judged the parts in the archive. This changes nothing on the line."));
+  })];
+}
