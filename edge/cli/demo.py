@@ -2,12 +2,20 @@
 
 import click
 
+from edge.cli.display import require_display_extra
+from edge.cli.run import stop_on_signals
+
 
 @click.command()
 @click.option("--boards", type=click.IntRange(1, 10**6), default=40, metavar="N", help="Boards to inspect (40).")
-def demo(boards: int) -> None:
+@click.option("--web", is_flag=True, help="Serve the page of a moving belt instead, until Ctrl-C.")
+@click.option("--port", type=click.IntRange(0, 65_535), metavar="N", help="The page's port (8080); implies --web.")
+def demo(boards: int, web: bool, port: int | None) -> None:
     """Teach and run a station on a simulated belt; needs no file and no camera."""
     click.echo("Teaching on simulated boards. The first run also compiles the kernels, which takes longer.")
+    if web or port is not None:
+        _serve(port)
+        return
 
     from edge.bus.publisher import Publisher
     from edge.cli.printing import verdict_line
@@ -25,4 +33,16 @@ def demo(boards: int) -> None:
         click.echo(f"{one.verdict.part:>5}  {' '.join(one.truth) or 'clear':<17}  {verdict_line(one.verdict)}")
         judged.append(one)
     click.echo("\n" + "\n".join(summary(judged, boards)))
-    click.echo("\nTo teach it your own parts, see `edge train --help`.")
+    click.echo("\nTo see its page, run `edge demo --web`. To teach it your own parts, see `edge train --help`.")
+
+
+def _serve(port: int | None) -> None:
+    require_display_extra()
+    stop = stop_on_signals()
+
+    from edge.demo.web import serve_demo
+
+    def ready(url: str, password: str) -> None:
+        click.echo(f"\n  Open      {url}\n  Password  {password}\n\nCtrl-C ends the demo, and deletes its data.")
+
+    serve_demo(port, stop, ready)

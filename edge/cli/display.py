@@ -12,6 +12,8 @@ from edge.cli.run import stop_on_signals
 from edge.errors import EdgeError, WrongCallError
 from edge.files import printable
 
+_SERVICE_DATA = "/var/lib/edge/display"
+
 
 @click.command()
 @click.argument("stations", metavar="ENDPOINT...", nargs=-1)
@@ -35,14 +37,15 @@ def display(config_path: str | None, keys: str | None, sets_password: bool, **op
 
     from msgspec.structs import replace
 
-    from edge.config import Config, load_config, service_config, with_options
+    from edge.config import SERVICE_CONFIG, Config, load_config, service_config, with_options
     from edge.nodes.display.login import Login, set_password
 
     if not (config_path or options["stations"] or options["data"]):
         config_path = service_config()
     config = Config() if config_path is None else load_config(config_path)
     settings = with_options(config.display, **{key: None if value == () else value for key, value in options.items()})
-    data = Path(settings.data or usual_state_folder("display"))
+    is_the_service = config_path is not None and Path(config_path).absolute() == SERVICE_CONFIG
+    data = Path(settings.data or (_SERVICE_DATA if is_the_service else usual_state_folder("display")))
     if stop is None:
         set_password(data, click.prompt("New password", hide_input=True, confirmation_prompt=True, err=True))
         click.echo(f"The password is set for the display whose data is in {printable(data)}.")

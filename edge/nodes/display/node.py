@@ -57,7 +57,7 @@ async def _serving(settings: DisplayConfig, data: Path, keys: str | None, note: 
         archive = Archive(data / "archive", settings.budget_mb * 10**6)
         stack.callback(archive.close)
         teaching, recipes = Teaching(data / "teach", archive), Recipes(data / "recipes")
-        stack.callback(getattr(teaching, "close", lambda: None))
+        stack.callback(teaching.close)
         stations = await stack.enter_async_context(Stations(settings.stations, keys, archive, note))
         stack.enter_context(stations.listening(recipes.follow))
         display = Display(data, archive, stations, recipes, teaching)

@@ -20,7 +20,8 @@ export function choose(name) {
 }
 
 // Events: {type: "stations", stations, trouble} a few times a second; {type: "verdict", station, verdict}, not for every
-// part; {type: "picture", station, verdict, photos} if asked for; {type: "lost", full}. Returns what ends it.
+// part; {type: "parts", station, outcomes}; {type: "picture", station, verdict, photos} if asked for;
+// {type: "lost", full}. Returns what ends it.
 export function onEvent(callback, { pictures = false } = {}) {
   listeners.set(callback, pictures);
   return () => listeners.delete(callback);

@@ -18,7 +18,7 @@ function load(view) {
 }
 
 async function route() {
-  const wanted = `${location.hash} ${station()?.name}`;
+  const wanted = JSON.stringify([location.hash, station()?.name]);
   if (wanted === shown || !station()) return;
   shown = wanted;
   const tab = tabs.find(({ hash }) => hash === location.hash.split("?")[0]) ?? tabs[0];

@@ -5,47 +5,56 @@ everything, and no backlog of old pictures can build up on the way to it.
 """
 
 import asyncio
+import time
+from collections import defaultdict, deque
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING
+from datetime import UTC, datetime, timedelta
 
 import msgspec
 from aiohttp import WSMsgType, web
 
+from edge.archive import Archive, Filter
 from edge.commands import Photo
-from edge.messages import BusVerdict, Status
+from edge.errors import EdgeError
+from edge.messages import BusVerdict, Outcome, Status
+from edge.nodes.display.links import Link
 from edge.nodes.display.state import Display, display_of, json_answer
-
-if TYPE_CHECKING:
-    from edge.nodes.display.links import Link
 
 MOST_VIEWERS = 32
 STALLED_S = 10.0
 _BEAT_S = 0.25
 _BETWEEN_BATCHES_S = 0.04
+_STRIP_PARTS = 30
 _FULL = 1013  # the websocket's "try again later"
 _VIEWERS = web.AppKey("viewers", set[web.WebSocketResponse])
+_PERIODS_MINUTES = ("15", "60", "480", "1440")
+_FIGURES_LAST_S = 2.0
+_BUCKETS, _RECENT = 48, 6
+_FIGURES = web.AppKey("figures", dict[tuple[str, str], tuple[float, asyncio.Future[dict[str, object]]]])
 routes = web.RouteTableDef()
 
 
 def prepare(app: web.Application) -> None:
-    app[_VIEWERS] = set()
+    app[_VIEWERS], app[_FIGURES] = set(), {}
 
 
 class _Mailbox:
-    """The newest event of each kind from each station."""
+    """The newest event of each kind from each station, and the outcomes of its last few parts."""
 
     def __init__(self) -> None:
         self._events: dict[tuple[str, str, bool], dict[str, object]] = {}
+        self._outcomes: defaultdict[str, deque[Outcome]] = defaultdict(lambda: deque(maxlen=_STRIP_PARTS))
         self._filled = asyncio.Event()
 
-    def hear(self, link: "Link", message: BusVerdict | Status) -> None:
+    def hear(self, link: Link, message: BusVerdict | Status) -> None:
         if isinstance(message, BusVerdict):
+            self._outcomes[link.name].append(message.outcome)
             self._put("verdict", link, message)
 
-    def see(self, link: "Link", verdict: BusVerdict, photos: list[Photo]) -> None:
+    def see(self, link: Link, verdict: BusVerdict, photos: list[Photo]) -> None:
         self._put("picture", link, verdict, photos=photos)
 
-    def _put(self, kind: str, link: "Link", verdict: BusVerdict, **more: object) -> None:
+    def _put(self, kind: str, link: Link, verdict: BusVerdict, **more: object) -> None:
         key = kind, link.endpoint, kind == "verdict" and verdict.outcome == "pass"  # a pass never hides a reject
         self._events.pop(key, None)
         self._events[key] = {"type": kind, "station": link.name, "verdict": verdict, **more}
@@ -56,8 +65,11 @@ class _Mailbox:
             async with asyncio.timeout(_BEAT_S):
                 await self._filled.wait()
         self._filled.clear()
-        events, self._events = self._events, {}
-        return list(events.values())
+        strips = [{"type": "parts", "station": name, "outcomes": list(last)} for name, last in self._outcomes.items()]
+        events = [*self._events.values(), *strips]
+        self._events.clear()
+        self._outcomes.clear()
+        return events
 
 
 def _stations_event(display: Display) -> dict[str, object]:
@@ -69,6 +81,38 @@ def _stations_event(display: Display) -> dict[str, object]:
 @routes.get("/api/live/stations")
 async def stations(request: web.Request) -> web.Response:
     return json_answer(_stations_event(display_of(request)))
+
+
+@routes.get("/api/live/figures")
+async def figures(request: web.Request) -> web.Response:
+    """Viewers share an answer for a moment, so that more of them do not mean more work for the disk."""
+    display, minutes = display_of(request), request.query.get("minutes", "")
+    link, known = display.stations.named(request.query.get("station", "")), request.app[_FIGURES]
+    if minutes not in _PERIODS_MINUTES:
+        raise EdgeError(f"minutes is {minutes[:20]!r}; give one of {', '.join(_PERIODS_MINUTES)}")
+    asked_s, answer = known.get((link.endpoint, minutes), (0.0, None))
+    if answer is None or (answer.done() and time.monotonic() - asked_s > _FIGURES_LAST_S):
+        # Verdicts are dated by the station's clock, which may not agree with ours.
+        now = link.status.time if link.status and link.alive else datetime.now(UTC)
+        answer = asyncio.ensure_future(asyncio.to_thread(_figures, display.archive, link.name, now, int(minutes)))
+        known[link.endpoint, minutes] = time.monotonic(), answer
+    return json_answer(await asyncio.shield(answer))
+
+
+def _figures(archive: Archive, station: str, now: datetime, minutes: int) -> dict[str, object]:
+    def last(minutes: int) -> Filter:
+        return Filter(station, now - timedelta(minutes=minutes), now)
+
+    flagged = [
+        entry
+        for outcome in ("reject", "unsure")
+        for entry in archive.entries(Filter(station, outcome=outcome), None, _RECENT)[0]
+    ]
+    return {
+        "period": archive.summary(last(minutes), _BUCKETS),
+        "minute": archive.summary(last(1), 1),
+        "recent": sorted(flagged, key=lambda entry: -entry.id)[:_RECENT],
+    }
 
 
 @routes.get("/api/live/events")
