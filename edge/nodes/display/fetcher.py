@@ -11,6 +11,7 @@ from edge.nodes.display.requests import Requests
 from edge.vision.framing import USUAL_SIDE
 
 Receiver = Callable[[BusVerdict, list[Photo]], None]
+_Wish = tuple[Receiver, Callable[[BusVerdict], bool]]
 TEACHING_SIDE = USUAL_SIDE
 _KEEP_EVERY_S, _BUSY_KEEP_EVERY_S = 2.0, 0.25
 _MOST_WAITING = 4096  # then the oldest go, which the station is the least likely to have
@@ -28,7 +29,7 @@ class Fetcher:
         self._has_pictures = False  # a station for spectra has none
         self._kept_s = self._previewed_s = -math.inf
         self._keeping = self._previewing = False
-        self._waiting: OrderedDict[int, tuple[BusVerdict, list[Receiver]]] = OrderedDict()  # by seq
+        self._waiting: OrderedDict[int, tuple[BusVerdict, list[_Wish]]] = OrderedDict()  # by seq
         self._asked = 0
         self._to_preview: BusVerdict | None = None
 
@@ -36,10 +37,10 @@ class Fetcher:
     def is_busy(self) -> bool:
         return bool(self._waiting or self._asked)
 
-    def fetch(self, verdict: BusVerdict, receiver: Receiver) -> None:
+    def fetch(self, verdict: BusVerdict, receiver: Receiver, is_still_wanted: Callable[[BusVerdict], bool]) -> None:
         """As PNG, which teaches what the station saw. `receiver` is not called if the station has none."""
         if verdict.run == self.run:
-            self._waiting.setdefault(verdict.seq, (verdict, []))[1].append(receiver)
+            self._waiting.setdefault(verdict.seq, (verdict, []))[1].append((receiver, is_still_wanted))
             if len(self._waiting) > _MOST_WAITING:
                 self._waiting.popitem(last=False)
 
@@ -61,13 +62,14 @@ class Fetcher:
             verdict, self._to_preview, self._previewing, self._previewed_s = self._to_preview, None, True, now_s
             self._requests.make(Pictures(run=self.run, part=verdict.part), partial(self._previewed, verdict))
         while self._waiting:
-            verdict, receivers = next(iter(self._waiting.values()))
+            verdict, wishes = next(iter(self._waiting.values()))
             if self._asked >= (_MOST_ASKED_OF_REPLAY if verdict.origin == "replay" else _MOST_ASKED_LIVE):
                 break
             del self._waiting[verdict.seq]
-            self._asked += 1
-            wanted = Pictures(run=self.run, part=verdict.part, format="png")
-            self._requests.make(wanted, partial(self._fetched, verdict, receivers))
+            if receivers := [receiver for receiver, is_still_wanted in wishes if is_still_wanted(verdict)]:
+                self._asked += 1
+                wanted = Pictures(run=self.run, part=verdict.part, format="png")
+                self._requests.make(wanted, partial(self._fetched, verdict, receivers))
 
     def _kept(self, answer: Answer | str) -> None:
         self._keeping, self.is_ready = False, True

@@ -135,11 +135,11 @@ class Link:
         if isinstance(message, Status):
             self.status = message
             if message.is_last:
-                self._member.ended_at = (message.run, message.next_seq)
+                self._archive.end_run(self.name, message.run)
         elif self._shared.watchers:
             fetcher.preview(message)
         if isinstance(message, BusVerdict) and self._collectors:
-            fetcher.fetch(message, self._collectors.tell)
+            fetcher.fetch(message, self._collectors.tell, lambda _: bool(self._collectors))
         self._shared.listeners.tell(self, message)
 
     def _fetcher_for(self, run: str) -> Fetcher:
@@ -147,7 +147,7 @@ class Link:
             self._requests.abandon("the station has started again; try once more")
             self._fetcher = Fetcher(run, self._requests, partial(self._shared.watchers.tell, self))
             for verdict in self._shared.unpictured.pop(self.name, ()):
-                self._fetcher.fetch(verdict, self._record_photos)
+                self._fetcher.fetch(verdict, self._record_photos, self._still_wants_photos)
         return self._fetcher
 
     def _record(self, message: BusVerdict | Lost) -> None:
@@ -157,7 +157,11 @@ class Link:
             return
         self._archive.add(self.name, message)
         if self._fetcher and self._archive.wants_photos(self.name, message):
-            self._fetcher.fetch(message, self._record_photos)
+            self._fetcher.fetch(message, self._record_photos, self._still_wants_photos)
+
+    def _still_wants_photos(self, verdict: BusVerdict) -> bool:
+        """Those that came while it waited may have used up the allowance. A pass has had its one sample already."""
+        return verdict.outcome == "pass" or self._archive.wants_photos(self.name, verdict)
 
     def _record_photos(self, verdict: BusVerdict, photos: list[Photo]) -> None:
         self._archive.add_photos(self.name, verdict, photos)

@@ -70,10 +70,9 @@ class Stations:
 
     def _recall(self) -> None:
         shared, archive = self._shared, self._shared.archive
-        endings = {member.ended_at for member in shared.roster.members.values()}
         for name in archive.stations():
             if stored := archive.position(name):
-                shared.positions[name] = Position(run=stored[0], next_seq=stored[1], ended=stored in endings)
+                shared.positions[name] = Position(run=stored[0], next_seq=stored[1], ended=archive.has_ended(name))
                 newest, _ = archive.entries(Filter(station=name), None, _MOST_UNPICTURED)
                 bare = (entry.verdict for entry in reversed(newest) if not entry.photo_boxes)
                 shared.unpictured[name] = [verdict for verdict in bare if verdict.outcome in ("reject", "unsure")]

@@ -15,7 +15,6 @@ from edge.files import printable, write_atomically
 class Member(Struct):
     name: str
     own_name: str | None = None  # what the station calls itself
-    ended_at: tuple[str, int] | None = None  # the run and the `next_seq` of its last status, so no loss is suspected
 
 
 class _File(Struct):
