@@ -1,5 +1,5 @@
 // Steps 4 and 5: training, checking against the archive, going live and going back.
-import { badge, confirmed, count, fill, h, OUTCOMES, station, toast, url } from "./core.js";
+import { badge, confirmed, count, fill, h, OUTCOMES, station, toast } from "./core.js";
 import { PAGE, picker } from "./teach-pictures.js";
 
 const PICTURE_FILE = /\S*\d{8}-\d{12}-([0-9a-f]{16})\.\w+/g;
@@ -63,7 +63,7 @@ function changes(changed) {
   const [grid, more] = [h("div", { class: "grid changes" }), h("div", { class: "row" })];
   const side = (word, outcome, label) => h("div", {}, h("span", { class: "muted" }, `${word} `), badge(outcome), " ", label);
   const card = (change) => h("div", { class: "change" },
-    h("div", { class: "tile" }, h("img", { src: url("/api/archive/photo", { id: change.entry }), loading: "lazy", alt: "The part" })),
+    h("div", { class: "tile" }, h("img", { src: `/api/archive/verdicts/${change.entry}/thumbnails/0`, loading: "lazy", alt: "The part" })),
     side("Was", change.old, change.old_label), side("Now", change.new, change.new_label));
   function show() {
     grid.append(...changed.slice(grid.childElementCount, grid.childElementCount + PAGE / 2).map(card));
@@ -80,8 +80,7 @@ function findings({ parts, table, changed, corrections, notes }) {
   const right = corrections.filter((each) => each.right).length;
   const taught = corrections.filter((each) => each.taught_with).length;
   return [
-    h("p", { class: "finding" }, parts
-      ? `Of ${count(parts)} parts in the archive, ${count(moved)} would get another verdict.` : "The archive has no parts to check it on yet."),
+    h("p", { class: "finding" }, `Of ${count(parts)} parts in the archive, ${moved ? count(moved) : "none"} would get another verdict.`),
     moves.length > 0 && h("div", { class: "moves" }, moves.map(({ old, now, number }) => [h("b", {}, count(number)), badge(old), "→", badge(now)])),
     corrections.length > 0 && h("p", {}, `It agrees with ${count(right)} of your ${count(corrections.length)} corrections.`,
       taught > 0 && ` It was taught with ${count(taught)} of them.`),
@@ -97,21 +96,27 @@ export function liveStep(teach) {
     currentTarget.disabled = true;
     await teach.post("live", { lesson: lesson().name }).finally(() => (currentTarget.disabled = false));
   }
-  return [inUse(teach), teach.part(() => [lesson()?.name, isLive(), station().alive, teach.busy, teach.state.job?.id], () => {
+  return [inUse(teach), teach.part(() => [lesson()?.name, station().status?.recipe_name, station().alive, teach.busy, teach.state.job?.id], () => {
     if (!lesson()) return h("div", { class: "card empty" }, h("p", {}, "There is no recipe yet."), nextButton(teach, "train", "Train one"));
     if (isLive()) {
       return h("div", { class: "card stack" },
         h("p", { class: "notice good" }, `${lesson().name} is live. Correct any wrong verdict under Live or Archive, then train again.`),
         h("div", { class: "row end" }, h("a", { class: "button primary", href: "#live" }, "Watch the line")));
     }
+    const heading = h("h2", {}, `New recipe ${lesson().name}`);
+    const put = h("button", { class: "primary", disabled: !station().alive, onclick: putLive }, "Put it live");
+    if (station().alive && !station().status.recipe) {
+      return h("section", { class: "card stack" }, h("div", { class: "row spread" }, heading, put),
+        h("p", { class: "muted" }, "This is the station's first recipe, so there are no verdicts to compare it with."));
+    }
     const job = teach.jobOf("trial");
     const trial = job?.trial?.lesson === lesson().name && job.trial.station === station().name && job.trial;
     const checked = Boolean(trial) || job?.state === "failed";
     const check = () => teach.post("trial", { lesson: lesson().name });
     return h("section", { class: "card stack" },
-      h("div", { class: "row spread" }, h("h2", {}, `New recipe ${lesson().name}`), h("div", { class: "row" },
+      h("div", { class: "row spread" }, heading, h("div", { class: "row" },
         h("button", { class: !checked && "primary", disabled: teach.busy, onclick: check }, checked ? "Check again" : "Check it first"),
-        checked && h("button", { class: "primary", disabled: !station().alive, onclick: putLive }, "Put it live"))),
+        checked && put)),
       failure(job), trial ? findings(trial) : h("p", { class: "muted" }, "See how it would have judged the parts in the archive. This changes nothing on the line."));
   })];
 }

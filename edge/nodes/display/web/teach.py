@@ -9,6 +9,7 @@ import msgspec
 from aiohttp import web
 from msgspec import Meta, Struct
 
+from edge.config.grading import GradingConfig
 from edge.errors import EdgeError
 from edge.nodes.display.state import body_of, display_of, json_answer
 from edge.nodes.display.teaching import MOST_IN_PILE, MOST_UPLOAD_BYTES, Teaching
@@ -187,7 +188,9 @@ async def group(request: web.Request) -> web.Response:
 async def trial(request: web.Request) -> web.Response:
     asked, display = await body_of(request, _Lesson), display_of(request)
     link = display.stations.named(asked.station)
-    return json_answer(await asyncio.to_thread(display.teaching.start_trial, asked.product, asked.lesson, link.name))
+    grading = GradingConfig() if link.status and not link.status.graded else None  # its rules are not on the bus
+    job = await asyncio.to_thread(display.teaching.start_trial, asked.product, asked.lesson, link.name, grading)
+    return json_answer(job)
 
 
 @routes.post("/api/teach/live")
