@@ -5,7 +5,8 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -44,7 +45,7 @@ class Archive:
     ) -> None:
         if budget_bytes < _LEAST_BUDGET_BYTES:
             raise WrongCallError(f"the archive's budget: {budget_bytes} bytes are too few; give it 1 MB or more")
-        self.folder, self._commit_s = Path(folder), commit_s
+        self.folder, self.budget_bytes, self._commit_s = Path(folder), budget_bytes, commit_s
         self._inbox, self._closing = Inbox(clock), threading.Event()
         self._lock = database.lock(self.folder)
         try:
@@ -81,7 +82,14 @@ class Archive:
 
     @property
     def trouble(self) -> str | None:
+        if not self._thread.is_alive() and not self._closing.is_set():
+            return "The archive has stopped writing, for a cause that the display's log shows. Start the display again."
         return self._keeper.trouble
+
+    @property
+    def used_bytes(self) -> int:
+        """Of the budget, as of the last commit."""
+        return self._keeper.used_bytes
 
     def position(self, station: str) -> tuple[str, int] | None:
         """The latest run, and the `seq` under which each of its verdicts is durably stored, or its gap."""
@@ -123,8 +131,11 @@ class Archive:
 
     def summary(self, filter: Filter = _EVERYTHING, buckets: int = 60) -> Summary:
         """With at most this many buckets, of a round width. The first and last are cut to the filter's time."""
-        with self._reading() as db:
-            return summary(db, filter, min(max(buckets, 1), _MOST_BUCKETS))
+        read = partial(summary, wanted=filter, buckets=min(max(buckets, 1), _MOST_BUCKETS))
+        if not filter.with_photo and (previewed := self._keeper.preview(read)):
+            return previewed
+        with self._reading(fresh=filter.with_photo or bool(len(self._inbox))) as db:
+            return read(db)
 
     def gaps(self, filter: Filter = _EVERYTHING) -> list[Gap]:
         """Those of the filter's station that touch its time, newest first."""
@@ -188,19 +199,10 @@ class Archive:
                 return
             after = page[-1].id
 
-    @contextmanager
-    def _reading(self, *, fresh: bool = True) -> Iterator[sqlite3.Connection]:
-        if fresh and not self._keeper.fault:
+    def _reading(self, *, fresh: bool = True) -> AbstractContextManager[sqlite3.Connection]:
+        if fresh and not self._keeper.fault and (len(self._inbox) or self._inbox.photos()):
             self._keeper.flush()
-        try:
-            inode = database.inode(self.folder)
-            with database.snapshot(self.folder) as db:
-                yield db
-        except FAULTS as error:
-            if database.is_damage(error):
-                with suppress(*FAULTS):
-                    self._keeper.start_afresh(inode)
-            raise EdgeError(self.trouble or f"the archive cannot be read ({error}); check its disk") from error
+        return self._keeper.reading()
 
 
 def _bounded(number: int) -> int:

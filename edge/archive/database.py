@@ -106,6 +106,16 @@ def snapshot(folder: Path) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
+def cramped_snapshot(folder: Path) -> Iterator[sqlite3.Connection]:
+    """The one reader on a disk too full for the file that connections share, or for a new archive's tables."""
+    path = folder / FILE_NAME
+    is_new = not path.exists() or not path.stat().st_size
+    with closing(sqlite3.connect(":memory:" if is_new else path, isolation_level=None)) as db:
+        db.executescript(_SCHEMA if is_new else "PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY")
+        yield db
+
+
+@contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     with db:
@@ -130,7 +140,3 @@ def set_aside(folder: Path) -> Path:
         if (folder / name).exists():
             (folder / name).rename(aside / name)
     return aside
-
-
-def inode(folder: Path) -> int:
-    return (folder / FILE_NAME).stat().st_ino

@@ -19,6 +19,7 @@ _PHOTO_BURST_BYTES = 50_000_000
 _PASS_EVERY_S = 10.0
 _MOST_SEQ = 2**62
 _NO_ROOM = "the archive could not be written, and had no more room in memory"
+decode_verdict = msgspec.msgpack.Decoder(BusVerdict).decode
 
 
 class Told(NamedTuple):
@@ -73,6 +74,10 @@ class Inbox:
     def has_room(self) -> bool:
         return self._bytes < _ROOM_BYTES
 
+    @property
+    def is_part_of_a_batch(self) -> bool:
+        return 0 < self._bytes < _BATCH_BYTES
+
     def __len__(self) -> int:
         return len(self._notes) + len(self._dropped)
 
@@ -81,8 +86,10 @@ class Inbox:
             return  # no station counts so
         try:
             # A copy, because the encoder's own buffer keeps its spare room.
-            note: Note = Told(station, bytes(memoryview(msgspec.msgpack.encode(verdict))))
-        except (OverflowError, TypeError, ValueError) as error:
+            content = bytes(memoryview(msgspec.msgpack.encode(verdict)))
+            decode_verdict(content)  # or it would fail its whole batch, again and again
+            note: Note = Told(station, content)
+        except (OverflowError, TypeError, ValueError, msgspec.DecodeError) as error:
             note = Missed(station, verdict.run, verdict.seq, verdict.seq, f"it could not be stored: {error}")
         with self._lock:
             if self._bytes < _MOST_BYTES:

@@ -4,9 +4,10 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -20,6 +21,7 @@ from edge.files import printable
 
 FAULTS = (sqlite3.Error, OSError, msgspec.DecodeError, zlib.error)
 _DAMAGE_SHOWN_S = 86_400.0
+_Answer = TypeVar("_Answer")
 
 
 class Keeper:
@@ -35,11 +37,17 @@ class Keeper:
         for _ in range(2):  # the second time with a new file, if the first was damaged
             with suppress(*FAULTS), self._writing() as (db, packs):
                 self._pruner.prune(db, packs)
+        with suppress(EdgeError), self.reading() as db:
+            self._read_positions(db)
 
     @property
     def trouble(self) -> str | None:
         damage = self._damage[0] if self._damage and time.monotonic() < self._damage[1] else None
         return self.fault or self._pruner.trouble or damage
+
+    @property
+    def used_bytes(self) -> int:
+        return self._pruner.used_bytes
 
     def flush(self) -> bool:
         """Whether all that waited is now stored."""
@@ -76,16 +84,39 @@ class Keeper:
             if photos := reading.photos(db, self._folder, entry):
                 writing.keep_photos(db, entry, photos)
 
-    def start_afresh(self, damaged_inode: int | None = None) -> None:
-        """Set the file aside, unless another thread has already replaced the one that was found damaged."""
-        with self._lock:
-            if self._closed or damaged_inode not in (None, database.inode(self._folder)):
-                return
-            aside = database.set_aside(self._folder)  # before closing, which would write the log into it
-            self._disconnect()
-            text = f"The archive was damaged, so a new one was begun. The old one is kept in {printable(aside)}."
-            self._damage, self.positions = (text, time.monotonic() + _DAMAGE_SHOWN_S), {}
-            self._connect()
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        opened = self._opened
+        try:
+            with ExitStack() as stack:
+                if not opened:
+                    stack.enter_context(self._lock)
+                is_cramped = not (opened or self._opened or self._closed)
+                yield stack.enter_context(
+                    (database.cramped_snapshot if is_cramped else database.snapshot)(self._folder)
+                )
+        except FAULTS as error:
+            if opened and database.is_damage(error):
+                with suppress(*FAULTS), self._lock:
+                    if opened is self._opened:  # or another thread has already replaced it
+                        self._start_afresh()
+            raise EdgeError(self.trouble or f"the archive cannot be read ({error}); check its disk") from error
+
+    def preview(self, read: Callable[[sqlite3.Connection], _Answer]) -> _Answer | None:
+        """Read as if what waits were stored, and write nothing: a page that polls must not wear the card.
+
+        None if that cannot be done, or need not be.
+        """
+        if self.fault or not self._inbox.is_part_of_a_batch:
+            return None
+        with suppress(*FAULTS), self._writing() as (db, _):
+            db.execute("BEGIN")
+            try:
+                writing.Batch(db, time.time_ns() // 1000).write(self._inbox.batch())
+                return read(db)
+            finally:
+                db.rollback()
+        return None
 
     def close(self) -> None:
         with self._lock:
@@ -104,9 +135,16 @@ class Keeper:
                 cause = error.strerror if isinstance(error, OSError) else error
                 self.fault = f"The archive cannot be written ({cause}). Free some space on its disk, or check the card."
                 if database.is_damage(error):
-                    self.start_afresh()
+                    self._start_afresh()
                     self.fault = None
                 raise
+
+    def _start_afresh(self) -> None:
+        aside = database.set_aside(self._folder)  # before closing, which would write the log into it
+        self._disconnect()
+        text = f"The archive was damaged, so a new one was begun. The old one is kept in {printable(aside)}."
+        self._damage, self.positions = (text, time.monotonic() + _DAMAGE_SHOWN_S), {}
+        self._connect()
 
     def _connect(self) -> tuple[sqlite3.Connection, Packs]:
         db = database.open_to_write(self._folder, self._pruner.log_bytes)

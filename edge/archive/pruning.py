@@ -22,6 +22,7 @@ class Pruner:
         self.log_bytes = min(budget_bytes // 16, 4_000_000)
         self.pack_bytes = min(budget_bytes // 64, 16_000_000)
         self._held_at_bytes: int | None = None
+        self.used_bytes = 0
         self.trouble: str | None = None
 
     def prune(self, db: sqlite3.Connection, packs: Packs) -> None:
@@ -34,9 +35,10 @@ class Pruner:
                     break
                 _prune_pack(db, packs)
             pruned = True
+        self.used_bytes = _database_bytes(db) + sum(packs.sizes.values())
         # Free pages are used again by the next verdicts. Only more than those need soon are given back.
         if pruned and number(db, "PRAGMA freelist_count") * PAGE_BYTES > self.log_bytes:
-            db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint")
+            db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _limit_bytes(self, used_bytes: int) -> int:
         """On a disk that is short of room it stops growing, but does not give up its past to what filled the disk."""
@@ -86,6 +88,7 @@ def _prune_verdicts(db: sqlite3.Connection, limit_bytes: int) -> bool:
 def _forget_photos(db: sqlite3.Connection, where: str) -> None:
     _note(db, "photos", where)
     tallies.change(db, f"id IN (SELECT id FROM photos WHERE {where})", -1, with_photo=True)
+    db.execute(f"DELETE FROM kept_photos WHERE id IN (SELECT id FROM photos WHERE {where})")
     db.execute(f"DELETE FROM photos WHERE {where}")
 
 

@@ -8,13 +8,12 @@ import msgspec
 
 from edge.archive import rows, tallies
 from edge.archive.database import BLOCK_IDS, number
-from edge.archive.inbox import Ended, Missed, Note, Shown, Told
+from edge.archive.inbox import Ended, Missed, Note, Shown, Told, decode_verdict
 from edge.archive.packs import Packs
 from edge.archive.reading import id_of
 from edge.archive.records import as_us
 from edge.messages import BusVerdict
 
-_decode = msgspec.msgpack.Decoder(BusVerdict).decode
 _NEVER_CAME = "they never reached the archive"
 _ADD_GAP = "INSERT INTO gaps (run, first_seq, last_seq, reason, before_us, after_us, noted_us)"
 
@@ -40,7 +39,7 @@ class Batch:
     def write(self, notes: list[Note]) -> None:
         for note in notes:
             if isinstance(note, Told):
-                self._add_verdict(note.station, _decode(note.verdict))
+                self._add_verdict(note.station, decode_verdict(note.verdict))
             elif isinstance(note, Ended):
                 self._run(*note).ended = True
             else:
