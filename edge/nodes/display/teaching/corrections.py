@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct, structs
 
+from edge.archive import Archive, Entry
 from edge.errors import EdgeError
 from edge.files import write_atomically
 from edge.inspection.recipe import read_recipe
@@ -22,9 +23,6 @@ from edge.nodes.display.teaching.records import Kind, Mark
 from edge.nodes.display.teaching.sheets import clipped
 from edge.picture import Picture
 
-if TYPE_CHECKING:
-    from edge.archive import Archive, Entry
-
 ANOMALY = "anomaly"  # the label of a defect without a name
 
 
@@ -33,6 +31,7 @@ class _Intent(Struct):
     run: str
     seq: int
     label: str | None
+    before: str | None
     product: str | None
     format: Literal[1] = 1
 
@@ -40,7 +39,7 @@ class _Intent(Struct):
 class Corrections:
     """The intent is written first. Carrying it out twice is harmless, so the next start finishes it."""
 
-    def __init__(self, products: Products, archive: "Archive") -> None:
+    def __init__(self, products: Products, archive: Archive) -> None:
         self._products, self._archive = products, archive
         self._pending = products.root / ".correction.json"
         with suppress(EdgeError), products.locked():  # on a full disk, the next correction tries again
@@ -57,15 +56,10 @@ class Corrections:
                 label = spelled_as(label, folder.card.classes if folder else ())
                 if not folder and entry.photo_boxes:
                     folder = self._adopt(recipe_name, recipe, verdict)
-            intent = _Intent(entry.station, verdict.run, verdict.seq, label, folder.card.name if folder else None)
+            product = folder.card.name if folder else None
+            intent = _Intent(entry.station, verdict.run, verdict.seq, label, entry.correction, product)
             write_atomically(self._pending, msgspec.json.encode(intent))
-            try:
-                return self._finish()
-            except (EdgeError, OSError):
-                with suppress(EdgeError, OSError):  # if this fails too, the intent waits
-                    self._carry_out(structs.replace(intent, label=entry.correction))
-                    self._pending.unlink()
-                raise
+            return self._finish()
 
     def labels_for(self, recipe_name: str, recipe: Path | None) -> list[str]:
         with self._products.locked():
@@ -81,13 +75,14 @@ class Corrections:
         return [*labels, ANOMALY] if len(labels) == 1 else labels
 
     def _product_of(self, recipe_name: str, verdict: BusVerdict | None) -> Folder | None:
-        """Where the part is already; else by the recipe's id; else by its name, as a moved threshold changes the id."""
+        """Where the part is already; else by the recipe's id; else by name, as a moved threshold changes the id."""
         folders = self._products.all()
         found = []
         if verdict:
             found += [each for each in folders if verdict.recipe in (lesson.id for lesson in each.card.lessons)]
         found += [each for each in folders if recipe_name in (lesson.name for lesson in each.card.lessons)]
         found += [each for each in folders if each.card.corrects == (recipe_name or "unknown")]
+        found += [each for each in folders if each.card.name == recipe_name and each.card.lessons]
         holders = [each for each in folders if verdict and intake.view_id(verdict, 0) in each.places]
         return next(iter([each for each in found if each in holders] or holders or found), None)
 
@@ -107,7 +102,14 @@ class Corrections:
     def _finish(self) -> str:
         if not self._pending.exists():
             return ""
-        sentence = self._carry_out(msgspec.json.decode(self._pending.read_bytes(), type=_Intent))
+        intent = msgspec.json.decode(self._pending.read_bytes(), type=_Intent)
+        try:
+            sentence = self._carry_out(intent)
+        except (EdgeError, OSError):
+            with suppress(EdgeError, OSError):  # if going back fails too, the intent waits
+                self._carry_out(structs.replace(intent, label=intent.before))
+                self._pending.unlink()
+            raise
         self._pending.unlink()
         return sentence
 
@@ -124,7 +126,7 @@ class Corrections:
             return "The correction is undone."
         return f"Recorded as {intent.label}. {sentence or 'No picture of it was kept, so it teaches nothing.'}"
 
-    def _teach(self, folder: Folder, entry: "Entry", label: str | None) -> str | None:
+    def _teach(self, folder: Folder, entry: Entry, label: str | None) -> str | None:
         verdict, product = entry.verdict, folder.card.name
         photos = self._archive.photos(entry.id) if label else []
         for view, photo in enumerate(photos):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -17,6 +18,7 @@ from edge.learn.names import class_key, is_sound
 from edge.nodes.display.teaching.naming import digest, folder_for, spelled_as
 from edge.nodes.display.teaching.records import Kind, Lesson
 from edge.nodes.display.teaching.sheets import Sheet
+from edge.picture import Picture
 
 Area = Literal["pile", "examples", "removed"]
 CARD = "product.json"
@@ -60,9 +62,9 @@ class Folder:
             self._places = {key: place for _, key, place in sorted(self._scan())}
         return self._places
 
-    def refresh(self) -> None:
+    def refresh(self, always: bool = False) -> None:
         """Notice what was copied in or taken out by hand."""
-        if self._changed_at() != self._stamp:
+        if always or self._changed_at() != self._stamp:
             self._places = None
 
     def ids(self, area: Area) -> list[str]:
@@ -97,7 +99,6 @@ class Folder:
     def add(self, picture: str, data: bytes, suffix: str) -> None:
         """To the pile, unless it is there or an example. One that was removed comes back."""
         if picture not in self.places:
-            self.refresh()
             places = self.places
             file = self.path / "pile" / f"{datetime.now(UTC):%Y%m%d-%H%M%S%f}-{picture}{suffix}"
             write_atomically(file, data)
@@ -112,7 +113,10 @@ class Folder:
         name = old.name if OUR_NAME.fullmatch(old.name) else f"00000000-000000000000-{picture}{old.suffix}"
         new = self.path / area / (folder_for(label) if label else "") / name
         if self.card.kind == "boards":
-            (sheet or Sheet.beside(old)).save(new)
+            sheet = sheet or Sheet.beside(old)
+            with suppress(EdgeError):  # a damaged picture can still be removed
+                sheet.image_width, sheet.image_height = Picture.from_file(old).size
+            sheet.save(new)
             self._defects.pop(picture, None)
         if new != old:
             new.parent.mkdir(parents=True, exist_ok=True)
@@ -137,7 +141,7 @@ class Folder:
         return [(str(folder), folder.stat().st_mtime_ns) for folder in folders if folder.is_dir()]
 
     def _scan(self) -> Iterator[tuple[str, str, Place]]:
-        names = {folder_for(name): name for name in self.card.classes}
+        names = {class_key(folder_for(name)): name for name in self.card.classes}
         seen: set[str] = set()
         for area in ("examples", "pile", "removed"):
             root = self.path / area
@@ -147,12 +151,12 @@ class Folder:
                 if dot + suffix.lower() not in PICTURE_SUFFIXES:
                     continue
                 stems.add(stem)
-                *folders, name = file[len(str(root)) + 1 :].split(os.sep)
+                *folders, name = file[len(str(root)) + 1 :].split("/")  # pathlib would take most of the time
                 label = None
                 if area == "examples" and self.card.kind == "parts":
                     if not folders:
                         continue
-                    label = names.get(folders[0]) or printable(folders[0])
+                    label = names.setdefault(class_key(folders[0]), printable(folders[0]))
                 ours = OUR_NAME.fullmatch(name)
                 key = ours[1] if ours and ours[1] not in seen else digest(os.fsencode(file))
                 seen.add(key)

@@ -52,7 +52,7 @@ class Run:
             try:
                 self.progress("Starting", 0, 0)
                 with suppress(BrokenPipeError, ProcessLookupError):  # its end is told below
-                    _yield_to_the_station(child.pid)
+                    yield_to_the_station(child.pid)
                     child.stdin.write(msgspec.json.encode(order) + b"\n")
                     child.stdin.flush()
                 for line in filter(lambda line: line.endswith(b"\n"), child.stdout):
@@ -64,6 +64,8 @@ class Run:
                         return report
             finally:
                 child.kill()
+                with suppress(BrokenPipeError):  # an order that was never read
+                    child.stdin.close()
         raise EdgeError("the work was ended from outside, perhaps for lack of memory; try again with fewer pictures")
 
     def carry_out(self, plan: Callable[["Run"], None]) -> None:
@@ -113,12 +115,10 @@ class Jobs:
             last[1].join()
 
 
-def _yield_to_the_station(pid: int) -> None:
+def yield_to_the_station(pid: int) -> None:
     os.setpriority(os.PRIO_PROCESS, pid, 19)
     if sys.platform == "linux":
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(pid, cores[1:] or cores)
-        with suppress(PermissionError):  # a sandbox may forbid these
-            os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
         with suppress(OSError):
             Path(f"/proc/{pid}/oom_score_adj").write_text("1000")  # when memory runs out, it goes first

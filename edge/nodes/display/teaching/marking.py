@@ -68,7 +68,6 @@ def mark_board(folder: Folder, picture: str, marks: Sequence[Mark], done: bool, 
         raise EdgeError(f"a box is outside the picture, or under {LEAST_PIXELS} pixels; draw it again")
     if len(boxes) > MOST_MARKS or sum(box[2] * box[3] for box in boxes) > _MOST_LAYERS * size[0] * size[1]:
         raise EdgeError(f"there are over {MOST_MARKS} boxes, or {_MOST_LAYERS} deep, the limits; mark each defect once")
-    sheet.image_width, sheet.image_height = size
     labels = [None if mark.label is None else _defect(folder, mark.label) for mark in marks]
     sheet.mark(list(map(Mark, boxes, labels)))
     if needs_boxes:

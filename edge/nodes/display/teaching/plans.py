@@ -7,11 +7,12 @@ import shutil
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
+from edge.archive import Archive
 from edge.config.grading import GradingConfig
 from edge.errors import EdgeError
 from edge.files import printable, write_atomically
@@ -25,12 +26,8 @@ from edge.nodes.display.teaching.orders import Found, GroupParts, GroupRegions, 
 from edge.nodes.display.teaching.products import Products, described
 from edge.nodes.display.teaching.records import Group, Item, Lesson, Mark
 from edge.nodes.display.teaching.sheets import Sheet
+from edge.nodes.display.teaching.trials import try_out
 
-if TYPE_CHECKING:
-    from edge.archive import Archive
-
-
-MOST_BOARDS_GROUPED = 400  # at a time, so that their suspects are no more than a full pile
 _OPTIONS = re.compile(r" \([^()]*--set [^()]*\)|,? or [^,;]*--\w+[^,;]*")  # advice for the command line alone
 
 
@@ -53,8 +50,7 @@ def recipe_path(folder: Folder, lesson: str) -> Path:
 
 
 def grouping(products: Products, folder: Folder, recipe: Path | None) -> Plan:
-    folder.refresh()
-    oldest = folder.ids("pile")[: MOST_IN_PILE if folder.card.kind == "parts" else MOST_BOARDS_GROUPED]
+    oldest = folder.ids("pile")[:MOST_IN_PILE]
     if not (files := {each: str(folder.file(each)) for each in oldest}):
         raise EdgeError("the pile is empty; run parts under the camera, or upload photos")
     recipes = [recipe_path(folder, each.name) for each in folder.card.lessons[-1:]] + ([recipe] if recipe else [])
@@ -98,6 +94,7 @@ def open_groups(folder: Folder) -> list[Group]:
 
 
 def training(products: Products, folder: Folder, afresh: bool) -> Plan:
+    folder.refresh(always=True)  # LabelMe may have changed a file in place
     product = described(folder)
     if product.warning and not afresh:
         raise EdgeError(product.warning)
@@ -118,7 +115,8 @@ def training(products: Products, folder: Folder, afresh: bool) -> Plan:
     elif not any(each.passes for each in classes):
         raise EdgeError("no class passes, so every part would be rejected; choose which are good, or name good parts")
     elif len(classes) == 1:
-        task, data = "anomaly", folder.examples / folder_for(classes[0].name)
+        task = "anomaly"
+        data /= "" if classes[0].fixed else folder.file(folder.ids("examples")[0]).relative_to(data).parts[0]
     passing = [each.name for each in classes if each.passes and task != "anomaly"]
     if product.kind == "boards":
         passing = [name for name in passing if not is_sound(name)]
@@ -163,9 +161,7 @@ def training(products: Products, folder: Folder, afresh: bool) -> Plan:
     return plan
 
 
-def trial(folder: Folder, lesson: str, archive: "Archive", station: str, grading: GradingConfig | None) -> Plan:
-    from edge.nodes.display.teaching.trials import try_out
-
+def trial(folder: Folder, lesson: str, archive: Archive, station: str, grading: GradingConfig | None) -> Plan:
     recipe = recipe_path(folder, lesson)
     taught = msgspec.json.decode(recipe.with_suffix(".json").read_bytes(), type=Taught).pictures
     return lambda run: try_out(run, recipe, taught, folder.passes, archive, station, grading)
@@ -174,8 +170,9 @@ def trial(folder: Folder, lesson: str, archive: "Archive", station: str, grading
 def _note_suspects(folder: Folder, report: Report) -> None:
     """On the boards that nobody has marked or moved meanwhile."""
     suspects, pile = defaultdict(list), set(folder.ids("pile"))
-    for found in (found for group in report.groups for found in group if found.box):
-        suspects[found.picture].append(Mark(found.box))
+    for found in (found for group in report.groups for found in group):
+        if found.box:
+            suspects[found.picture].append(Mark(found.box))
     for picture in pile & suspects.keys():
         if not (sheet := Sheet.beside(folder.file(picture))).shapes:
             sheet.mark(suspects[picture])

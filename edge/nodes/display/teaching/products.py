@@ -41,6 +41,8 @@ class Products:
     def all(self) -> list[Folder]:
         paths = sorted(card.parent for card in self.root.glob(f"[!.]*/{CARD}"))
         self._folders = {path: self._folders.get(path) or Folder(path, _read_card(path / CARD)) for path in paths}
+        for folder in self._folders.values():
+            folder.refresh()
         return list(self._folders.values())
 
     def find(self, name: str) -> Folder | None:
@@ -55,7 +57,6 @@ class Products:
 
 
 def described(folder: Folder) -> Product:
-    folder.refresh()
     card, examples = folder.card, folder.ids("examples")
     counts = Counter(label for picture in examples for label in folder.labels_of(picture) or (CLEAR,))
     return Product(

@@ -3,8 +3,8 @@
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from edge.archive import Archive
 from edge.commands import Photo
 from edge.config.grading import GradingConfig
 from edge.decoding import Encoded, encode
@@ -21,16 +21,13 @@ from edge.nodes.display.teaching.records import Added, Group, Item, Job, Kind, M
 from edge.nodes.display.teaching.sheets import clipped
 from edge.picture import Picture
 
-if TYPE_CHECKING:
-    from edge.archive import Archive
-
 _LONGEST_PAGE = 500
 
 
 class Teaching:
     """Every method blocks, is thread-safe, and raises EdgeError. A `product` is a name, and a `picture` an id."""
 
-    def __init__(self, folder: Path, archive: "Archive") -> None:
+    def __init__(self, folder: Path, archive: Archive) -> None:
         self._products, self._archive = Products(folder), archive
         self._jobs = Jobs(folder / ".work")
         self._corrections = Corrections(self._products, archive)
@@ -189,7 +186,6 @@ class Teaching:
 
     def _page(self, product: str, area: Area, label: str | None, offset: int, limit: int) -> Page:
         with self._products.opened(product) as folder:
-            folder.refresh()
             ids = [each for each in folder.ids(area) if not label or label in (folder.labels_of(each) or (CLEAR,))]
             shown = ids[::-1][max(offset, 0) :][: min(max(limit, 0), _LONGEST_PAGE)]
             return Page([marking.item(folder, each) for each in shown], len(ids))

@@ -19,7 +19,7 @@ from edge.learn.annotations import read_marked
 from edge.learn.anomaly import teach_anomaly
 from edge.learn.dataset import Example, read_classes, read_good
 from edge.learn.grouping import group_pictures
-from edge.learn.grouping_regions import by_rarity, by_recipe, group_regions
+from edge.learn.grouping_regions import group_regions
 from edge.learn.locate import teach_locator
 from edge.learn.progress import Progress, worked
 from edge.learn.teach import teach_classifier
@@ -79,9 +79,8 @@ def _end_with_the_node() -> None:
 def _group_regions(order: GroupRegions, ids: list[str], boards: list[Picture], progress: Progress) -> Report:
     models = (read_recipe(path).model for path in order.recipes)
     model = next((each for each in models if isinstance(each, Locate | Anomaly)), None)
-    find = by_recipe(model) if model else by_rarity(boards, progress)
     known = {index: order.suspects[each] for index, each in enumerate(ids) if each in order.suspects}
-    suspects, plain = group_regions(boards, find, known, progress)
+    suspects, plain = group_regions(boards, model, known, progress)
     groups = [[Found(ids[board], box, label) for board, box, label in group] for group in suspects]
     return Report(finished=True, groups=[*groups, [Found(ids[board], None, CLEAR) for board in plain]])
 
