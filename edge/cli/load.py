@@ -12,6 +12,8 @@ from edge.cli.keys import keys_option
 def load(endpoint: str, name: str, keys: str | None) -> None:
     """Change a running station's recipe. A bad one leaves the old in place.
 
+    A station with a config file keeps the choice over a restart.
+
     ENDPOINT is where the station publishes. NAME is a recipe in its recipes folder (oak for oak.recipe), or a starter.
     """
     from edge.bus.errand import ask_station

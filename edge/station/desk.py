@@ -52,7 +52,8 @@ class Desk:
         self._loaded: SimpleQueue[tuple[Request | None, _Loaded]] = SimpleQueue()
         self._developed: SimpleQueue[tuple[Request, list[Photo] | str]] = SimpleQueue()
         self._loading = self._moving = False
-        self._parcel, self._in_use = Parcel(), shelf.current
+        self._parcel = Parcel()
+        self._in_use, self.previous = shelf.current, shelf.previous  # the shelf's own change before the verdicts do
         self.reload_wanted = False
 
     def attend(self) -> None:
@@ -178,7 +179,7 @@ class Desk:
         else:
             self._pipeline.use(loaded[0])
             self._tally.use(*loaded)
-            self._in_use = self._shelf.current
+            self._in_use, self.previous = self._shelf.current, self._shelf.previous
         recipe = self._tally.recipe_id
         self._note(error or f"now inspecting with {self._tally.recipe_name} ({recipe})")
         if request is not None:

@@ -148,13 +148,13 @@ class Station:
         return status
 
     def _status(self, abandoned: int = 0) -> Status:
-        pipeline, shelf = self._pipeline, self._shelf
+        pipeline, choices, previous = self._pipeline, self._shelf.choices, self._desk.previous
         return self._tally.status(
             self._state,
             pipeline.dropped + abandoned,
             self._warnings,
-            previous_recipe_name=shelf.previous.name if shelf.previous else "",
-            remembers=shelf.choices.folder is not None and not shelf.choices.unsaved,
+            previous_recipe_name=previous.name if previous else "",
+            remembers=choices.folder is not None and not choices.unsaved,
             has_pictures=not pipeline.no_pictures,
             frame_size=pipeline.frame_size,
             tracks=pipeline.tracks,

@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.config import SimConfig
+from edge.config import SimConfig, StationConfig
 from edge.inspection.recipe import read_recipe
 from edge.nodes.display.aiming import clipping, sharpness
 from edge.nodes.display.thresholds import outlook
 from tests.display.rig import running_display, running_station, wait_until
+from tests.plant import free_port
 
 SEEDS = SimConfig(scene="seeds", width_px=416, height_px=312, seeds_in_view=4, fps=5, speed_mm_s=40)
 
@@ -105,7 +106,7 @@ def test_the_region_is_dragged_and_an_old_picture_is_veiled(tmp_path, page):
             page.get_by_role("button", name="Change region").click()
             drag_a_quarter_in(page)
             shot(page, "region")
-            page.get_by_role("button", name="Apply region").click()
+            page.get_by_role("button", name="Apply").click()
             assert wait_until(lambda: link.status.region) == pytest.approx((104, 78, 312, 234), abs=4)
             page.get_by_role("button", name="Change region").click()
             page.get_by_role("button", name="Reset").click()
@@ -115,3 +116,14 @@ def test_the_region_is_dragged_and_an_old_picture_is_veiled(tmp_path, page):
         page.get_by_text("Not live").wait_for()
         page.get_by_text("cannot be reached").wait_for()
         shot(page, "dead")
+
+
+def test_a_station_of_spectra_is_asked_for_no_picture(tmp_path, tablet):
+    asked, settings = [], StationConfig(source=f"tcp://127.0.0.1:{free_port()}")
+    tablet.on("request", lambda request: asked.append(request.url))
+    with running_station(station=settings) as endpoint, running_display(tmp_path, endpoint) as site:
+        tablet.goto(f"{site.url}/#setup")
+        tablet.get_by_text("measures spectra").wait_for()
+        tablet.get_by_role("link", name="Teach it").wait_for()
+        shot(tablet, "spectra")
+    assert not [url for url in asked if "/frame" in url]

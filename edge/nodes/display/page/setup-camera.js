@@ -17,7 +17,7 @@ export function camera() {
   const veil = h("div", { class: "veil", role: "status" });
   const region = regionEditor(name);
   const stage = h("div", { class: "stage", onclick: look }, picture, marker, region.overlay, veil);
-  const detail = h("img", { alt: "The tapped spot, enlarged", hidden: true });
+  const detail = h("img", { alt: "The tapped spot, at full size", hidden: true });
   const [sharp, best, bright, dark] = [1, 2, 3, 4].map(() => h("b", {}, "–"));
   const meter = h("progress", { max: 1, value: 0, "aria-label": "Sharpness against the best" });
   const advice = h("p", { class: "muted" });
@@ -26,7 +26,7 @@ export function camera() {
     h("div", { class: "magnifier" }, detail),
     h("div", { class: "row spread" },
       h("span", { class: "figure sharpness" }, sharp, "Sharpness"), h("span", { class: "figure" }, best, "Best"),
-      h("button", { onclick: () => (peak = 0) }, "Restart")),
+      h("button", { onclick: () => (peak = 0) }, "Clear")),
     meter,
     h("p", { class: "muted" }, "Stop the belt. Tap a sharp edge in the picture, then turn the lens until the number is highest."),
     h("div", { class: "row spread" }, h("span", { class: "figure" }, bright, "Burnt out"), h("span", { class: "figure" }, dark, "Black")),

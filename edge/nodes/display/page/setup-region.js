@@ -75,7 +75,7 @@ export function regionEditor(name) {
       words("Drag the corners around the belt, and leave out the rails. Parts in view when you apply may be thrown out."),
       h("div", { class: "row" },
         h("button", { onclick: () => edit(null) }, "Cancel"), h("button", { onclick: () => apply(null) }, "Reset"),
-        h("button", { class: "primary", onclick: () => apply(draft) }, "Apply region")),
+        h("button", { class: "primary", onclick: () => apply(draft) }, "Apply")),
     ],
   };
 
