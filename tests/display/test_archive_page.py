@@ -2,9 +2,10 @@ import csv
 
 import pytest
 
+from edge.archive import Archive
 from edge.commands import Photo
 from edge.messages import Defect
-from tests.display.rig import verdict
+from tests.display.rig import running_display, verdict
 from tests.display.test_archive import HOSTILE, PNG, feed
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -80,3 +81,19 @@ def test_hostile_text_stays_text(site, phone):
     expect(phone.locator(".notice.bad")).to_contain_text(HOSTILE[0])
     expect(phone.locator(".bars").first).to_contain_text(HOSTILE[0])
     assert phone.locator("img[src=x]").count() == 0 and phone.evaluate("window.hit") is None
+
+
+def test_pruning_trouble_and_a_bad_address_are_told(tmp_path, tablet, monkeypatch):
+    with Archive(tmp_path / "archive", 1_000_000) as small:
+        for seq in range(3000):
+            small.add("top", verdict(seq, source=f"{seq:0400}", origin="live"))
+    monkeypatch.setattr(Archive, "trouble", "The disk is nearly full.")
+    with running_display(tmp_path) as site:
+        tablet.goto(f"{site.url}/#archive?show=report&when=hour")
+        expect(tablet.locator("main .notice")).to_contain_text(["nearly full", "were removed to save disk space"])
+        expect(tablet.locator("main .notice")).to_have_count(2)
+        expect(tablet.locator(".archive-disk")).to_contain_text("of its 4.0 GB")
+        tablet.goto(f"{site.url}/#archive?since=soon")
+        expect(tablet.locator(".card.empty")).to_contain_text("'soon' cannot be used")
+        tablet.get_by_role("button", name="Start again").click()
+        expect(tablet.locator(".archive-tile")).to_have_count(40)

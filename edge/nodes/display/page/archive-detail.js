@@ -13,7 +13,7 @@ const size = (mm, px, unit) => (mm != null ? `${mm.toFixed(1)} ${unit}` : px != 
 
 function defectTable(defects) {
   const row = (tag, name, ...figures) => h("tr", {}, h(tag, {}, name), figures.map((text) => h(tag, { class: "number" }, text)));
-  return h("table", {}, row("th", "Defect", "Length", "Area", "Sure"), defects.map((each) =>
+  return h("table", {}, row("th", "Defect", "Length", "Area", "Confidence"), defects.map((each) =>
     row("td", each.label, size(each.length_mm, each.length_px, "mm"), size(each.area_mm2, each.area_px, "mm²"), percent(each.confidence))));
 }
 
@@ -21,10 +21,10 @@ function facts({ station, verdict }, recipe) {
   const rows = [
     ["Time", moment(verdict.time)],
     ["Station", station],
-    ["Part", `${count(verdict.part)} of run ${verdict.run}`],
+    ["Part", `${count(verdict.part)} of run ${verdict.run.slice(0, 8)}`],
     ["Source", verdict.source],
     ["Grade", verdict.grade],
-    ["Sure", verdict.label && percent(verdict.confidence)],
+    ["Confidence", verdict.label && percent(verdict.confidence)],
     ["Score", verdict.score?.toPrecision(3)],
     ["Latency", `${count(verdict.latency_ms)} ms`],
     ["Recipe", recipe],
@@ -50,11 +50,11 @@ function describe(entry, onChange) {
       h("div", { class: "row archive-verdict" }, badge(verdict.outcome), h("b", {}, verdict.label),
         ORIGINS[verdict.origin] && h("span", { class: "tag" }, ORIGINS[verdict.origin])),
       verdict.reason && h("p", { class: "archive-reason" }, verdict.reason),
-      boxes.length ? pictures : h("p", { class: "muted" }, "No picture was kept of this part."),
-      correctionButtons({ id: entry.id }, verdict, { correction: entry.correction, onChange })),
-    h("div", { class: "stack" },
+      boxes.length ? pictures : h("p", { class: "muted" }, "No picture was kept of this part.")),
+    correctionButtons({ id: entry.id }, verdict, { correction: entry.correction, onChange }),
+    h("div", { class: "stack archive-facts" },
       verdict.defects.length > 0 && defectTable(verdict.defects),
-      verdict.defects.length > 0 && boxes.length > 0 && h("button", { "aria-pressed": true, onclick: outlines }, "Outlines"),
+      verdict.defects.length > 0 && boxes.length > 0 && h("button", { "aria-pressed": true, onclick: outlines }, "Show outlines"),
       facts(entry, recipe)),
   ];
 }

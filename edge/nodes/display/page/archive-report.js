@@ -31,7 +31,7 @@ function notices(report) {
     pruned.verdicts > 0 && notice("bad", `Verdicts up to ${moment(pruned.verdicts_until)} were removed to save disk space.`,
       `The figures leave out as many as ${count(pruned.verdicts)}.`),
     unreal.length > 0 && notice("", `${report.origins.includes("live") ? "Some" : "All"} of these verdicts are ${unreal.join(" or ")}.`,
-      "They are not of parts on the line, and the figures include them."),
+      "They did not come from the running line, and the figures include them."),
     pruned.photos > 0 && none(`Pictures of as many as ${some(pruned.photos, "part")}, up to ${moment(pruned.photos_until)}, were removed to save disk space.`),
     total > 0 && !report.gap_count && !pruned.verdicts && notice("good", "No gap is known in this period."),
   ];
@@ -69,12 +69,15 @@ function details({ summary, recipes, corrections, corrected }) {
 }
 
 export async function showReport(place, filter) {
+  // A period that is still going on ends now: a line that has stopped shows as one, and the future lowers no rate.
+  const now = new Date();
+  if (new Date(filter.since ?? NaN) < now && !(new Date(filter.until ?? NaN) < now)) filter = { ...filter, until: now.toISOString() };
   const report = await get("/api/archive/report", filter, { quiet: true });
   const { summary } = report;
   const [since, zone] = [filter.since ?? summary.buckets[0]?.start, Intl.DateTimeFormat().resolvedOptions().timeZone];
   fill(place, h("article", { class: "stack archive-report" },
     h("header", {}, h("h1", {}, `Shift report: ${filter.station ?? ([...new Set(summary.recipes.map((use) => use.station))].join(", ") || "all stations")}`),
-      none(`${since ? moment(since, "short") : "Up"} to ${moment(filter.until ?? Date.now(), "short")} (${zone})`)),
+      none(`${since ? moment(since, "short") : "Up"} to ${moment(filter.until ?? summary.buckets.at(-1)?.end ?? now, "short")} (${zone})`)),
     notices(report),
     summary.total ? [figures(summary), details(report)] : h("p", { class: "card empty" }, "No verdict is stored for this period. Choose another time above.")));
 }

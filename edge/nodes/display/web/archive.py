@@ -1,7 +1,6 @@
 """Looking back: verdicts, their pictures and recipes, corrections, the export and the report."""
 
 import asyncio
-import os
 import re
 from contextlib import suppress
 from functools import partial
@@ -45,8 +44,8 @@ async def overview(request: web.Request) -> web.Response:
         return {
             "stations": archive.stations(),
             "labels": archive.labels(),
-            "used_bytes": _bytes_in(archive.folder),
-            "budget_bytes": archive._keeper._pruner._budget_bytes,
+            "used_bytes": archive.used_bytes,
+            "budget_bytes": archive.budget_bytes,
             "trouble": archive.trouble,
         }
 
@@ -168,12 +167,3 @@ def _thumbnail(photo: Photo) -> bytes:
     whole = Picture("archive", Encoded("the archived picture", photo.data))
     pixels = whole.read(whole.shrink_to(_THUMBNAIL_SIDE))
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _THUMBNAIL_QUALITY])[1].tobytes()
-
-
-def _bytes_in(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):  # pruned meanwhile
-                total += Path(parent, name).stat().st_size
-    return total
