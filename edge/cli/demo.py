@@ -2,7 +2,7 @@
 
 import click
 
-from edge.cli.display import require_display_extra
+from edge.cli.display import note, require_display_extra
 from edge.cli.run import stop_on_signals
 
 
@@ -45,4 +45,4 @@ def _serve(port: int | None) -> None:
     def ready(url: str, password: str) -> None:
         click.echo(f"\n  Open      {url}\n  Password  {password}\n\nCtrl-C ends the demo, and deletes its data.")
 
-    serve_demo(port, stop, ready)
+    serve_demo(port, stop, note, ready)

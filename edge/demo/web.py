@@ -16,7 +16,7 @@ from edge.config.display import DisplayConfig
 from edge.decoding import encode
 from edge.errors import EdgeError
 from edge.nodes.display.login import set_password
-from edge.nodes.display.node import Served, run_display
+from edge.nodes.display.node import Note, Served, run_display
 from edge.nodes.display.teaching import Teaching
 from edge.nodes.display.teaching.records import Mark
 from edge.station.clock import Clock
@@ -29,7 +29,7 @@ _LINE = SimConfig(scene="boards", seed=2, defective_share=0.3, fps=10)
 _TEACHING_LINE = replace(_LINE, seed=1, defective_share=0.7)
 
 
-def serve_demo(port: int | None, stop: Event, on_ready: Callable[[str, str], None]) -> None:
+def serve_demo(port: int | None, stop: Event, note: Note, on_ready: Callable[[str, str], None]) -> None:
     """Until `stop` is set. `on_ready` gets the page's address and its password."""
     password, publisher = secrets.token_hex(4), Publisher("tcp://127.0.0.1:*")
     settings = with_options(DisplayConfig(stations=(publisher.endpoint,), budget_mb=200), port=port)
@@ -38,7 +38,7 @@ def serve_demo(port: int | None, stop: Event, on_ready: Callable[[str, str], Non
 
         def run_line(served: Served) -> None:
             try:
-                if recipe := _teach(served.display.teaching, stop):
+                if recipe := _teach(served.display.teaching, stop, note):
                     station = _station(recipe, Path(folder, "station"), publisher, stop)
                     on_ready(served.url, password)
                     station.run()
@@ -56,7 +56,7 @@ def serve_demo(port: int | None, stop: Event, on_ready: Callable[[str, str], Non
         running[0].result()
 
 
-def _teach(teaching: Teaching, stop: Event) -> Path | None:
+def _teach(teaching: Teaching, stop: Event, note: Note) -> Path | None:
     """The recipe, unless it is stopped first. Some boards stay in the pile, to try naming on."""
     line = SimulatedLine(_TEACHING_LINE)
     teaching.create(_PRODUCT, "boards")
@@ -70,7 +70,9 @@ def _teach(teaching: Teaching, stop: Event) -> Path | None:
             teaching.mark(_PRODUCT, picture, [Mark(defect.box, defect.label) for defect in board.defects])
     job = teaching.start_training(_PRODUCT)
     while job.state == "running" and not stop.wait(0.1):
-        job = teaching.job() or job
+        before, job = job, teaching.job() or job
+        if job.stage != before.stage:
+            note(f"  {job.stage}")
     if stop.is_set():
         teaching.cancel()
         return None

@@ -12,7 +12,7 @@ from edge.archive import Archive
 from edge.cli import main
 from edge.errors import EdgeError
 from edge.nodes.display.login import SESSION_S, Login, set_password
-from edge.nodes.display.state import MOST_UPLOAD_BYTES
+from edge.nodes.display.teaching import MOST_UPLOAD_BYTES
 from edge.nodes.display.web.app import make_app
 from tests.display.rig import NO_STATION, PASSWORD, running_display, running_station, wait_until
 from tests.notify import systemd  # noqa: F401

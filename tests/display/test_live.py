@@ -109,7 +109,8 @@ def test_at_fifty_parts_a_second_each_verdict_is_held_with_its_own_picture(site,
     tablet.clock.pause_at(time.time() + 1000)
     tablet.evaluate("""async () => {
         const { element, hear } = (await import("/page/live-stage.js")).stage("top", true);
-        const part = (seq) => ({ run: "r", seq, part: seq, time: 0, defects: [], outcome: seq % 40 == 9 ? "reject" : "pass" });
+        const outcome = (seq) => (seq % 40 == 9 ? "reject" : "pass");
+        const part = (seq) => ({ run: "r", seq, part: seq, time: 0, defects: [], outcome: outcome(seq) });
         const tell = (type, seq, photos) => hear({ type, station: "top", verdict: part(seq), photos });
         let seq = 0;
         window.seen = [];

@@ -39,6 +39,7 @@ def set_password(data: Path, password: str) -> None:
         raise EdgeError(f"the password has {len(password)} characters; give {SHORTEST_PASSWORD} to {LONGEST_PASSWORD}")
     salt = secrets.token_bytes(16)
     write_atomically(data / _FILE, msgspec.json.encode(_Stored(1, salt, _hashed(password, salt))))
+    (data / _FILE).chmod(0o660)  # the service and the technician share a group, or an access list
 
 
 class Login:

@@ -1,24 +1,19 @@
 """What every view's routes share."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import msgspec
 from aiohttp import web
 
+from edge.archive import Archive
 from edge.errors import EdgeError
-
-if TYPE_CHECKING:
-    from edge.archive import Archive
-    from edge.nodes.display.links import Stations
-    from edge.nodes.display.recipes import Recipes
-    from edge.nodes.display.teaching import Teaching
+from edge.nodes.display.links import Stations
+from edge.nodes.display.recipes import Recipes
+from edge.nodes.display.teaching import Teaching
 
 MOST_JSON_BYTES = 4 * 2**20
-MOST_UPLOAD_BYTES = 100 * 2**20
 _Body = TypeVar("_Body")
 
 

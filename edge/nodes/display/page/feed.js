@@ -10,7 +10,7 @@ let chosen = sessionStorage.getItem("station");
 
 // Each is {name, endpoint, alive, trouble, status}; status is null until the station has been heard.
 export const stations = () => known;
-export const station = () => known.find(({ name }) => name === chosen) ?? known[0];
+export const station = () => known.find(({ name, endpoint }) => chosen === name || chosen === endpoint) ?? known[0];
 
 export const query = () => new URLSearchParams(location.hash.split("?")[1]);
 export const go = (view, params) => (location.hash = url(view, params));

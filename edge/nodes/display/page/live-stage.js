@@ -3,9 +3,9 @@ import { badge, clock, fill, h, photo, photoUrl } from "./core.js";
 
 const HOLD_MS = 700;
 const PICTURE_WAIT_MS = 80;
-const OLD_MS = 3000;
+const OLD_MS = 5000;
 const STRIP_PARTS = 30;
-const IDLE = { warming: "Starting", waiting: "Starting", finished: "Finished", stopped: "Stopped", failed: "Failed" };
+const ENDINGS = { finished: "Finished", stopped: "Stopped", failed: "Failed" };
 
 const isFlagged = (part) => part.verdict.outcome !== "pass";
 const worth = (part) => 2 * isFlagged(part) + Boolean(part.photos);
@@ -13,9 +13,9 @@ export const sentence = (text) => text && text[0].toUpperCase() + text.slice(1);
 
 // [headline, detail] if the station is not inspecting.
 function stoppage({ alive, status, trouble }) {
-  if (!alive) return [(["finished", "stopped", "failed"].includes(status?.state) && IDLE[status.state]) || "No signal", sentence(trouble)];
-  if (status.state === "blind") return ["Sees nothing", sentence(status.warnings[0])];
-  return status.state === "running" ? null : [IDLE[status.state], "The station is getting ready."];
+  if (!alive) return [ENDINGS[status?.state] ?? "No signal", sentence(trouble)];
+  if (status?.state === "blind") return ["Sees nothing", sentence(status.warnings[0])];
+  return status?.state === "running" ? null : ["Starting", "The station is getting ready."];
 }
 
 function ago(ms) {

@@ -5,7 +5,7 @@ import { correctionButtons } from "./correct.js";
 import { pictures, sentence, stage } from "./live-stage.js";
 
 const PERIODS = { 15: "Last 15 minutes", 60: "Last hour", 480: "Last 8 hours", 1440: "Last 24 hours" };
-const ORIGINS = { simulated: "Simulated: not a real line", replay: "Replay: not a real line" };
+const ORIGINS = { simulated: "Simulated line", replay: "Replay of files" };
 const FIGURES_EVERY_MS = 2100;
 
 const card = (title, ...children) => h("section", { class: "card" }, h("h2", {}, title), children);
@@ -46,10 +46,10 @@ function notices({ warnings, hasRecipe }) {
 }
 
 function totals({ period, minute }) {
-  const outcomes = Object.keys(OUTCOMES).map((outcome) => figure(count(period.outcomes[outcome]), badge(outcome)));
-  const now = [figure(percent(period.pass_share ?? NaN), "Yield"), figure(count(minute.total), "Parts, last minute"),
-    figure(milliseconds(minute.mean_latency_ms), "Time to verdict")];
-  return [h("div", { class: "live-counts" }, outcomes), h("div", { class: "live-counts" }, now)];
+  const outcomes = Object.keys(OUTCOMES).map((outcome) => [badge(outcome), h("b", {}, count(period.outcomes[outcome]))]);
+  const now = [figure(percent(period.pass_share ?? NaN), "Yield"), figure(count(minute.total), "In the last minute"),
+    figure(milliseconds(minute.mean_latency_ms), "To a verdict")];
+  return [h("div", { class: "live-counts" }, outcomes), h("div", { class: "live-now" }, now)];
 }
 
 function trend({ buckets }, label, value, options) {
@@ -84,7 +84,8 @@ function overview(chosen) {
 
 export function mount(root) {
   const { name } = station();
-  const [main, tiles] = [stage(name, true), stations().length > 1 ? overview(name) : []];
+  const [main, others] = [stage(name, true), h("div", { class: "live-tiles" })];
+  let tiles = [];
   const [notes, about, sums, trends, recent, more] = ["stack", "row", "stack", "stack", "live-recent", "live-more"].map((kind) => h("div", { class: kind }));
   const stale = h("p", { class: "notice", hidden: true }, "These figures are out of date.");
   const remembered = localStorage.getItem("minutes");
@@ -92,7 +93,7 @@ export function mount(root) {
     Object.entries(PERIODS).map(([value, text]) => h("option", { value }, text)));
   const wrong = h("button", { disabled: true, onclick: correctShown }, "Wrong verdict?");
   fill(root,
-    tiles.length > 0 && h("div", { class: "live-tiles" }, tiles.map(({ element }) => element)),
+    others,
     notes,
     h("div", { class: "live-top" },
       h("div", { class: "live-main" }, main.element, h("div", { class: "row spread" }, about, wrong)),
@@ -100,6 +101,7 @@ export function mount(root) {
     card("Recent rejects and unsure parts", recent),
     more);
 
+  const drawTiles = keeper(others, (names) => (tiles = names.length > 1 ? overview(name) : []).map(({ element }) => element));
   const drawNotes = keeper(notes, notices);
   const drawAbout = keeper(about, ([origin, recipe, dropped]) => [
     ORIGINS[origin] && h("span", { class: "tag" }, ORIGINS[origin]),
@@ -132,11 +134,13 @@ export function mount(root) {
   }
 
   function hear(event) {
+    if (event.type === "stations") drawTiles(stations().map((each) => each.name));
     for (const each of [main, ...tiles]) each.hear(event);
     wrong.disabled = !main.shown();
     if (event.type === "lost") stale.hidden = false;
     if (event.type !== "stations") return;
-    const { status, alive } = station();
+    const { status } = station();
+    const alive = station().alive && status !== null;
     drawNotes({ warnings: alive ? status.warnings : [], hasRecipe: !alive || Boolean(status.recipe) });
     drawAbout([status?.origin, status?.recipe_name, alive && status.dropped]);
   }

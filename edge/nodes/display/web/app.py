@@ -1,8 +1,6 @@
 """The page's files and the views' routes, behind one guard."""
 
 from collections.abc import Iterable
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 from aiohttp import web
@@ -10,8 +8,9 @@ from aiohttp.typedefs import Handler
 
 from edge.errors import EdgeError
 from edge.nodes.display.login import Login
-from edge.nodes.display.state import DISPLAY, MOST_UPLOAD_BYTES, Display, json_answer
-from edge.nodes.display.web import access, live
+from edge.nodes.display.state import DISPLAY, Display, json_answer
+from edge.nodes.display.teaching import MOST_UPLOAD_BYTES
+from edge.nodes.display.web import access, archive, live, setup, teach
 
 _PAGE = Path(__file__).parent.parent / "page"
 
@@ -21,9 +20,8 @@ def make_app(display: Display, names: Iterable[str] = ()) -> web.Application:
     app[DISPLAY], app[access.LOGIN] = display, Login(display.data)
     app.on_response_prepare.append(access.add_headers)
     live.prepare(app)
-    for view in ("access", "live", "archive", "teach", "setup"):
-        if find_spec(name := f"{__package__}.{view}"):
-            app.add_routes(import_module(name).routes)
+    for view in (access, live, archive, teach, setup):
+        app.add_routes(view.routes)
     app.router.add_get("/", _index)
     app.router.add_static("/page", _PAGE)
     return app

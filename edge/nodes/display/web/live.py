@@ -26,7 +26,7 @@ _BEAT_S = 0.25
 _BETWEEN_BATCHES_S = 0.04
 _STRIP_PARTS = 30
 _FULL = 1013  # the websocket's "try again later"
-_VIEWERS = web.AppKey("viewers", set[web.WebSocketResponse])
+_VIEWERS = web.AppKey("viewers", set[asyncio.Transport])
 _PERIODS_MINUTES = ("15", "60", "480", "1440")
 _FIGURES_LAST_S = 2.0
 _BUCKETS, _RECENT = 48, 6
@@ -36,6 +36,12 @@ routes = web.RouteTableDef()
 
 def prepare(app: web.Application) -> None:
     app[_VIEWERS], app[_FIGURES] = set(), {}
+    app.on_shutdown.append(_dismiss_viewers)
+
+
+async def _dismiss_viewers(app: web.Application) -> None:
+    for connection in app[_VIEWERS]:
+        connection.abort()
 
 
 class _Mailbox:
@@ -120,17 +126,16 @@ async def events(request: web.Request) -> web.WebSocketResponse:
     """Each text from the viewer asks for one batch: "pictures" with them, anything else without."""
     viewers, socket = request.app[_VIEWERS], web.WebSocketResponse(compress=False, max_msg_size=256, timeout=1)
     await socket.prepare(request)
-    if len(viewers) >= MOST_VIEWERS:
+    if len(viewers) >= MOST_VIEWERS or not (connection := request.transport):
         await socket.close(code=_FULL)
         return socket
-    viewers.add(socket)
+    viewers.add(connection)
     try:
         await _serve(socket, display_of(request))
     except (TimeoutError, ConnectionError):
-        if request.transport:
-            request.transport.abort()
+        connection.abort()
     finally:
-        viewers.discard(socket)
+        viewers.discard(connection)
     return socket
 
 
