@@ -8,7 +8,13 @@ const LEAST_SIDE = 4; // in the picture's pixels
 const ZOOM = 3;
 
 export const boardTiles = (teach, items) =>
-  h("div", { class: "tiles boards" }, items.map((item) => tile(teach, item, { onclick: () => edit(teach, item) })));
+  h("div", { class: "tiles boards" }, items.map((item) => tile(teach, item, { onclick: () => open(teach, item) })));
+
+// With its marks as they are now: another tablet may have changed them.
+async function open(teach, { picture }) {
+  const item = await teach.get("board", { picture });
+  if (!document.querySelector(".teach-editor")) edit(teach, item);
+}
 
 function edit(teach, item) {
   if (!item.size) return toast("This picture cannot be read.", { label: "Remove it", run: () => settle(teach, [item.id]) }, "failure");

@@ -29,18 +29,21 @@ function groupCard(teach, { items, suggestion }, odd) {
     const chosen = kept();
     if (!chosen.length) return;
     const left = items.filter(({ id }) => odd.delete(id));
+    card.inert = true; // or a second tap would name the odd ones too
     await settle(teach, chosen, label).catch((error) => {
       for (const { id } of left) odd.add(id);
+      card.inert = false;
       throw error;
     });
   }
 
   retitle();
   show(ODDEST);
-  return h("section", { class: "card stack group" }, title, tiles,
+  const card = h("section", { class: "card stack group" }, title, tiles,
     h("div", { class: "row" }, h("b", {}, "These are:"),
       isWhole ? h("button", { onclick: () => act("clear") }, "clear") : nameButtons(knownNames(teach, suggestion), act, suggestion),
       !items[0].box && h("button", { class: "danger", onclick: () => act() }, "Remove")));
+  return card;
 }
 
 const pictures = (teach, picked, was = () => undefined) => (items) =>

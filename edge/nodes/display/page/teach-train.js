@@ -9,16 +9,16 @@ export const nextButton = (teach, step, text) => h("a", { class: "button primary
 export const failure = (job) => job?.state === "failed" && h("p", { class: "notice bad" }, sentence(job.error));
 
 export function inUse(teach) {
-  const facts = () => [station().alive, station().status?.recipe_name, station().status?.previous_recipe_name];
+  const facts = () => [station().alive, station().status?.recipe_name, station().status?.previous_recipe_name, station().status?.recipe];
   return teach.part(facts, () => {
-    const [alive, name, previous] = facts();
+    const [alive, name, previous, recipe] = facts();
     async function goBack({ currentTarget }) {
       currentTarget.disabled = true; // a second tap would go forth again
-      await teach.post("back").finally(() => setTimeout(() => (currentTarget.disabled = false), 1000));
+      await teach.post("back", { recipe }).finally(() => setTimeout(() => (currentTarget.disabled = false), 1000));
       toast(`The station is back on ${previous}.`);
     }
     return [
-      h("div", { class: "figure" }, `Live on ${station().name}`, h("b", {}, !alive ? "Not running" : name || "No recipe yet")),
+      h("div", { class: "figure" }, `The recipe on station ${station().name}`, h("b", {}, !alive ? "The station is not running" : name || "None yet")),
       alive && previous && h("button", { onclick: goBack }, `Go back to ${previous}`),
     ];
   }, { class: "card row spread in-use" });
@@ -91,12 +91,12 @@ function findings({ parts, table, changed, corrections, notes }) {
 
 export function liveStep(teach) {
   const lesson = () => teach.product.lessons[0];
-  const isLive = () => station().status?.recipe_name === lesson()?.name;
+  const isLive = () => station().status?.recipe === lesson()?.id;
   async function putLive({ currentTarget }) {
     currentTarget.disabled = true;
     await teach.post("live", { lesson: lesson().name }).finally(() => (currentTarget.disabled = false));
   }
-  return [inUse(teach), teach.part(() => [lesson()?.name, station().status?.recipe_name, station().alive, teach.busy, teach.state.job?.id], () => {
+  return [inUse(teach), teach.part(() => [lesson()?.name, station().status?.recipe, station().alive, teach.busy, teach.state.job?.id], () => {
     if (!lesson()) return h("div", { class: "card empty" }, h("p", {}, "There is no recipe yet."), nextButton(teach, "train", "Train one"));
     if (isLive()) {
       return h("div", { class: "card stack" },
@@ -117,6 +117,8 @@ export function liveStep(teach) {
       h("div", { class: "row spread" }, heading, h("div", { class: "row" },
         h("button", { class: !checked && "primary", disabled: teach.busy, onclick: check }, checked ? "Check again" : "Check it first"),
         checked && put)),
+      station().status?.recipe_name === lesson().name && h("p", { class: "notice" },
+        "The live recipe has this name but differs, as after its threshold was moved under Set up. This would replace it."),
       failure(job), trial ? findings(trial) : h("p", { class: "muted" }, "See how it would have judged the parts in the archive. This changes nothing on the line."));
   })];
 }

@@ -1,5 +1,5 @@
 // Adding photos and folders, one request for each file, so that a bad file costs only itself.
-import { count, ensureLogin, h, post, url } from "./core.js";
+import { confirmed, count, ensureLogin, h, post, url } from "./core.js";
 
 const MOST_FAULTS_SHOWN = 50;
 const CLUTTER = /(^|\/)(\.|__MACOSX\/|@eaDir\/|Thumbs\.db$|desktop\.ini$)/i;
@@ -8,12 +8,10 @@ const uploads = new Map(); // by product; one goes on while the user looks at an
 const pathOf = (file) => file.webkitRelativePath || file.name;
 addEventListener("beforeunload", (event) => [...uploads.values()].some(({ running }) => running) && event.preventDefault());
 
-async function send(upload, file, { product, mostBytes, split, sorted }) {
+async function send(upload, file, { product, mostBytes, split, labelOf }) {
   const name = pathOf(file);
   if (file.size > mostBytes) return upload.faults.push(`${name}: is over ${mostBytes / 2 ** 20} MB; save it as a JPEG`);
-  const folders = name.split("/").slice(0, -1);
-  const label = sorted ? folders[1] ?? folders[0] : null;
-  const added = await post(url("/api/teach/upload", { product, name, label, split }), file);
+  const added = await post(url("/api/teach/upload", { product, name, label: labelOf(file), split }), file);
   upload.added += added.pictures.length;
   upload.duplicates += added.duplicates;
   upload.faults.push(...added.left_out);
@@ -31,6 +29,13 @@ async function run(files, options) {
   upload.running = false;
 }
 
+// The folders within the chosen one are the names, or else that folder itself. A file beside them goes to the pile.
+function folderNames(files) {
+  const folders = (file) => pathOf(file).split("/").slice(0, -1);
+  const depth = files.some((file) => folders(file).length > 1) ? 1 : 0;
+  return (file) => folders(file)[depth];
+}
+
 function report({ added, duplicates, faults }) {
   return h("div", { class: `notice ${faults.length ? "" : "good"}` },
     h("b", {}, `${count(added)} added.`), duplicates > 0 && ` ${count(duplicates)} already there.`,
@@ -46,8 +51,11 @@ export function uploadCard(teach) {
   async function onchange({ target }) {
     const files = [...target.files].filter((file) => !CLUTTER.test(pathOf(file)));
     target.value = "";
+    const labelOf = sorted.checked ? folderNames(files) : () => null;
+    const names = [...new Set(files.map(labelOf).filter(Boolean))];
+    if (names.length && !(await confirmed("Use these names?", names.join(", "), "Upload"))) return;
     await ensureLogin();
-    await run(files, { product, mostBytes: teach.state.most_bytes, split: split.checked, sorted: sorted.checked });
+    await run(files, { product, mostBytes: teach.state.most_bytes, split: split.checked, labelOf });
     teach.refresh();
   }
 

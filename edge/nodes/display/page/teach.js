@@ -6,6 +6,7 @@ import { productList } from "./teach-products.js";
 import { liveStep, trainStep } from "./teach-train.js";
 
 const POLL_MS = 600;
+const RETRY_MS = 3000;
 const STEPS = {
   collect: { title: "Collect", build: collectStep },
   name: { title: "Name", build: nameStep, note: (product) => `${count(product.pile)} to do` },
@@ -43,8 +44,13 @@ export function mount(root) {
       async function update() {
         if (known === (known = JSON.stringify(facts() ?? null))) return;
         const mine = ++turn;
-        const content = await draw();
-        if (mine === turn) fill(element, content);
+        try {
+          const content = await draw();
+          if (mine === turn) fill(element, content);
+        } catch (error) {
+          setTimeout(() => (known = undefined), RETRY_MS);
+          throw error;
+        }
       }
       parts.push(update);
       update();

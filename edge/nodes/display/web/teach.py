@@ -13,7 +13,7 @@ from edge.config.grading import GradingConfig
 from edge.errors import EdgeError
 from edge.nodes.display.state import body_of, display_of, json_answer
 from edge.nodes.display.teaching import MOST_IN_PILE, MOST_UPLOAD_BYTES, Teaching
-from edge.nodes.display.teaching.records import Added, Kind, Mark
+from edge.nodes.display.teaching.records import Kind, Mark
 from edge.nodes.display.web.teach_collecting import Collection
 
 routes = web.RouteTableDef()
@@ -74,6 +74,10 @@ class _Station(Struct):
     station: str
 
 
+class _Back(_Station):
+    recipe: str  # the id that the page showed as live
+
+
 class _AtStation(_Product):
     station: str
 
@@ -111,6 +115,7 @@ def _set_passing(teaching: Teaching, asked: _Passing) -> None:
 
 _plain("GET", "pile", _Listing, lambda it, q: it.pile(q.product, q.offset, q.limit))
 _plain("GET", "examples", _Listing, lambda it, q: it.examples(q.product, q.label, q.offset, q.limit))
+_plain("GET", "board", _Picture, lambda it, q: it.board(q.product, q.picture))
 _plain("GET", "groups", _Product, lambda it, q: it.groups(q.product))
 _plain("POST", "create", _New, lambda it, q: it.create(q.product, q.kind))
 _plain("POST", "remove-product", _Product, lambda it, q: it.remove_product(q.product))
@@ -150,9 +155,7 @@ async def upload(request: web.Request) -> web.Response:
     """The body is one file, and the app's limit ends the reading of one that is too large."""
     asked, teaching = _query_of(request, _Upload), display_of(request).teaching
     data = await request.read()
-    added: Added = await asyncio.to_thread(
-        teaching.add_upload, asked.product, asked.name, data, asked.label, asked.split
-    )
+    added = await asyncio.to_thread(teaching.add_upload, asked.product, asked.name, data, asked.label, asked.split)
     return json_answer(added)
 
 
@@ -202,5 +205,8 @@ async def put_live(request: web.Request) -> web.Response:
 
 @routes.post("/api/teach/back")
 async def go_back(request: web.Request) -> web.Response:
-    asked, display = await body_of(request, _Station), display_of(request)
-    return json_answer(await display.recipes.go_back(display.stations.named(asked.station)))
+    asked, display = await body_of(request, _Back), display_of(request)
+    link = display.stations.named(asked.station)
+    if link.status and link.status.recipe != asked.recipe:
+        raise EdgeError(f"{link.name} has changed its recipe meanwhile; see which is live before you go back")
+    return json_answer(await display.recipes.go_back(link))
