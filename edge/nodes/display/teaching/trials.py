@@ -83,4 +83,5 @@ def _is_right(new: Verdict, correction: str, should_pass: bool) -> bool:
     if new.outcome != ("pass" if should_pass else "reject"):
         return False
     nameless = new.label in (CLEAR, ANOMALY) or correction == ANOMALY or is_sound(correction)
-    return nameless or class_key(correction) in {class_key(each.label or "") for each in (new, *new.defects)}
+    names = [new.label or "", *(defect.label for defect in new.defects)]
+    return nameless or class_key(correction) in map(class_key, names)
