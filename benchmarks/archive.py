@@ -1,8 +1,9 @@
 """The archive at 5 million verdicts: writing, bytes on and to the disk, and every kind of view.
 
-    python benchmarks/archive.py FOLDER [--verdicts N]
+    python benchmarks/archive.py FOLDER [--verdicts N] [--hours H]
 
-FOLDER is filled once, with three days of three stations, and used again by later calls.
+FOLDER is filled once, with three days of three stations, and used again by later calls. `--hours 0.278` packs them as
+densely as a replay at 5,000 a second.
 """
 
 import argparse
@@ -22,7 +23,6 @@ from edge.commands import Photo
 from edge.messages import BusVerdict, Defect, Place
 
 START = datetime(2026, 3, 2, 6, tzinfo=UTC)
-DAYS = 3
 LABELS = {"good": 900, "broken": 40, "spotted": 25, "immature": 15, "skin": 10, "husk": 5, "weed": 4, "stone": 0.02}
 
 
@@ -67,9 +67,9 @@ def written_bytes() -> int:
     return int(dict(line.split(": ") for line in Path("/proc/self/io").read_text().splitlines())["write_bytes"])
 
 
-def fill(archive: Archive, count: int) -> list[tuple[str, str]]:
+def fill(archive: Archive, count: int, hours: float) -> list[tuple[str, str]]:
     start_s, start_cpu_s = time.perf_counter(), time.process_time()
-    for number, verdict in enumerate(verdicts(count, count / (DAYS * 86_400))):
+    for number, verdict in enumerate(verdicts(count, count / (hours * 3600))):
         while not archive.has_room:
             time.sleep(0.01)
         archive.add(verdict.station, verdict)
@@ -98,9 +98,10 @@ def wear(beside: Path, per_s: int) -> tuple[str, str]:
     return f"written at {per_s} a second", f"{each:,.0f} bytes a verdict, {each * per_s * 86_400 / 1e9:.2f} GB a day"
 
 
-def views(archive: Archive, count: int) -> dict[str, Callable[[], object]]:
+def views(archive: Archive, count: int, hours: float) -> dict[str, Callable[[], object]]:
     def between(since_h: float, until_h: float, **more: object) -> Filter:
-        return Filter(since=START + timedelta(hours=since_h), until=START + timedelta(hours=until_h), **more)
+        hour = timedelta(hours=hours / 72)
+        return Filter(since=START + since_h * hour, until=START + until_h * hour, **more)
 
     filters = {
         "everything": Filter(),
@@ -109,7 +110,7 @@ def views(archive: Archive, count: int) -> dict[str, Callable[[], object]]:
         "four hours": between(30.0123, 33.9),
         "a quarter of an hour": between(40.0123, 40.26),
         "rare label, outcome, time": between(3.21, 60.7, label="stone", outcome="reject"),
-        "nearly no match": between(3.21, 60.7, station="boards", label="stone", outcome="unsure"),
+        "nearly no match": between(3.21, 60.7, station="boards", label="weed", outcome="unsure"),
         "with photo": between(0.1234, 71.4321, with_photo=True),
         "rare label with photo": Filter(label="stone", with_photo=True),
         "corrected": Filter(corrected=True),
@@ -141,12 +142,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--verdicts", type=int, default=5_000_000)
+    parser.add_argument("--hours", type=float, default=72)
     options = parser.parse_args()
     with Archive(options.folder) as archive:
-        figures = [] if archive.stations() else fill(archive, options.verdicts)
+        figures = [] if archive.stations() else fill(archive, options.verdicts, options.hours)
         count = archive.summary().total
         print(f"{count:,} verdicts, {archive.summary(Filter(with_photo=True)).total:,} with a photo; {machine()}")
-        print_table(["view", "ms", "CPU ms"], [(name, *best_ms(call)) for name, call in views(archive, count).items()])
+        calls = views(archive, count, options.hours)
+        print_table(["view", "ms", "CPU ms"], [(name, *best_ms(call)) for name, call in calls.items()])
     figures.append(("database", f"{(options.folder / 'verdicts.sqlite').stat().st_size / count:.0f} bytes a verdict"))
     print_table(["writing", "measured"], [*figures, wear(options.folder.parent, 1), wear(options.folder.parent, 20)])
 

@@ -105,11 +105,14 @@ class Archive:
         return self._keeper.flush()
 
     def entries(
-        self, filter: Filter = _EVERYTHING, before: int | None = None, limit: int = 50
+        self, filter: Filter = _EVERYTHING, before: int | None = None, limit: int = 50, *, fresh: bool = True
     ) -> tuple[list[Entry], int | None]:
-        """The last stored first, and the `before` of the next page if there is one."""
+        """The last stored first, and the `before` of the next page if there is one.
+
+        Whoever polls should not ask for `fresh` ones, which cost a commit; the others are up to `commit_s` old.
+        """
         limit = max(limit, 1)
-        with self._reading(fresh=before is None) as db:
+        with self._reading(fresh=fresh and before is None) as db:
             end = LAST_ID if before is None else _bounded(before)
             ids = reading.ids(db, filter, reading.kinds_of(db, filter), 0, end, _bounded(limit) + 1)
             return reading.entries(db, ids[:limit]), ids[limit - 1] if len(ids) > limit else None

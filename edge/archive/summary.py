@@ -1,4 +1,4 @@
-"""Exact counts over any stretch of time: tallies for its whole minutes, the verdicts themselves for its two ends."""
+"""Exact counts over any stretch of time: tallies for its whole slots, the verdicts themselves for its two ends."""
 
 import itertools
 import sqlite3
@@ -13,8 +13,10 @@ from edge.archive.tallies import UNITS_S, Tally
 from edge.messages import Outcome
 
 _MINUTE_US = 60 * SECOND_US
+_SLOT_S = UNITS_S[0]
+_SLOT_US = _SLOT_S * SECOND_US
 _WIDTHS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
-_FEW_VERDICTS = 20_000  # are read one by one, for buckets of under a minute
+_FEW_VERDICTS = 20_000  # are read one by one, for buckets of less than a slot
 
 
 class _Sum:
@@ -40,8 +42,8 @@ def summary(db: sqlite3.Connection, wanted: Filter, buckets: int) -> Summary:
     kinds = kinds_of(db, wanted)
     since_us, until_us = _span_us(db, wanted, kinds)
     width_s = _width_s(since_us, until_us, buckets, 1)
-    if width_s < 60 and _roughly(db, kinds, since_us, until_us) > _FEW_VERDICTS:
-        width_s = _width_s(since_us, until_us, buckets, 60)
+    if width_s < _SLOT_S and _roughly(db, kinds, since_us, until_us) > _FEW_VERDICTS:
+        width_s = _width_s(since_us, until_us, buckets, _SLOT_S)
     first = since_us // SECOND_US // width_s
     starts_us = range(first * width_s * SECOND_US, until_us, width_s * SECOND_US)[:buckets]
     edges_us = [since_us, *starts_us[1:], until_us] if since_us < until_us else []
@@ -99,11 +101,11 @@ def _width_s(since_us: int, until_us: int, buckets: int, least_s: int) -> int:
 
 
 def _roughly(db: sqlite3.Connection, kinds: Kinds, since_us: int, until_us: int) -> float:
-    """The verdicts of the minutes that this time touches."""
+    """The verdicts of the slots that this time touches."""
     return db.execute(
-        "SELECT total(count) FROM tallies WHERE with_photo = 0 AND unit_s = 60 AND slot BETWEEN ? AND ? "
+        "SELECT total(count) FROM tallies WHERE with_photo = 0 AND unit_s = ? AND slot BETWEEN ? AND ? "
         f"AND +kind IN {listed(kinds)} AND defect = ''",
-        (since_us // _MINUTE_US, until_us // _MINUTE_US),
+        (_SLOT_S, since_us // _SLOT_US, until_us // _SLOT_US),
     ).fetchone()[0]
 
 
@@ -115,11 +117,12 @@ def _tallies(
     if wanted.corrected:
         yield from tallies.count(db, condition(wanted, kinds, since_us, until_us), width_s)
         return
-    first, end = -(-since_us // _MINUTE_US), until_us // _MINUTE_US
+    first, end = -(-since_us // _SLOT_US), until_us // _SLOT_US
     ends_us = [(since_us, until_us)]
-    if width_s >= 60 and first < end:
-        ends_us = [(since_us, first * _MINUTE_US), (end * _MINUTE_US, until_us)]
-        for slots in tallies.cover(first * 60, end * 60, tuple(unit for unit in UNITS_S if width_s % unit == 0)):
+    if width_s >= _SLOT_S and first < end:
+        ends_us = [(since_us, first * _SLOT_US), (end * _SLOT_US, until_us)]
+        units_s = tuple(unit for unit in UNITS_S if width_s % unit == 0)
+        for slots in tallies.cover(first * _SLOT_S, end * _SLOT_S, units_s):
             yield from db.execute(
                 "SELECT slot * unit_s, kind, defect, count, sum_ms, max_ms FROM tallies "
                 f"WHERE with_photo = ? AND unit_s = ? AND slot >= ? AND slot < ? AND +kind IN {listed(kinds)}",

@@ -1,4 +1,4 @@
-"""Counts of the stored verdicts by minute, 5 minutes, hour and day, so that a summary need not read them all."""
+"""Counts of the stored verdicts by 5 s, minute, 5 minutes, hour and day, so that a summary need not read them all."""
 
 import sqlite3
 from collections import Counter
@@ -8,7 +8,7 @@ import msgspec
 
 from edge.archive.records import SECOND_US
 
-UNITS_S = (60, 300, 3600, 86_400)
+UNITS_S = (5, 60, 300, 3600, 86_400)
 # The start in seconds, the kind, "" for verdicts or "+" and a label for defects, the count, the latency's sum and peak.
 Tally = tuple[int, int, str, int, float, float]
 
@@ -46,7 +46,7 @@ def change(db: sqlite3.Connection, where: str, sign: int, *, with_photo: bool = 
 
 
 def cover(since_s: int, until_s: int, units_s: tuple[int, ...]) -> Iterator[tuple[int, int, int]]:
-    """The fewest slots that make up these whole minutes, as (unit, first slot, end slot)."""
+    """The fewest slots that make up this time, which ends on finest slots, as (unit, first slot, end slot)."""
     if since_s >= until_s:
         return
     unit_s, finer = units_s[-1], units_s[:-1]

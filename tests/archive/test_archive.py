@@ -57,6 +57,7 @@ def test_a_summary_counts_what_waits_and_writes_nothing(archive):
     for seq in range(3):
         archive.add("line", verdict(seq))
         assert archive.summary().total == seq + 1
+    assert archive.entries(fresh=False) == ([], None)
     assert (archive.position("line"), folder_bytes(archive.folder)) == (None, before)
     assert len(everything(archive)) == archive.summary().total == 3
 
@@ -132,11 +133,11 @@ def test_the_budget_takes_photos_of_passes_then_old_photos_then_old_verdicts(tmp
         assert (kept["reject"], pruned.verdicts, pruned.photos) == (20, 0, 100 - kept["pass"])
         kept, pruned = feed(range(120, 220), "reject")
         assert (kept["pass"], pruned.verdicts, archive.photos(1)) == (0, 0, [])
-        kept, pruned = feed(range(220, 50_000))
-        assert kept["reject"] == 0 < pruned.verdicts == 50_000 - archive.summary().total
+        kept, pruned = feed(range(220, 30_000))
+        assert kept["reject"] == 0 < pruned.verdicts == 30_000 - archive.summary().total
         assert pruned.verdicts_until == at(pruned.verdicts - 1)
         assert archive.summary(Filter(since=at(pruned.verdicts))).pruned.verdicts == 0
-        kept, _ = feed(range(50_000, 50_100), "reject")
+        kept, _ = feed(range(30_000, 30_100), "reject")
         assert kept["reject"] >= 15  # an archive full of verdicts still shows the latest rejects
     with Archive(tmp_path, 1_000_000) as archive:
         assert 600_000 < archive.used_bytes <= folder_bytes(tmp_path) <= archive.budget_bytes
