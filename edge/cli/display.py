@@ -44,7 +44,7 @@ def display(config_path: str | None, keys: str | None, sets_password: bool, **op
         config_path = service_config()
     config = Config() if config_path is None else load_config(config_path)
     settings = with_options(config.display, **{key: None if value == () else value for key, value in options.items()})
-    is_the_service = config_path is not None and Path(config_path).absolute() == SERVICE_CONFIG
+    is_the_service = config_path is not None and Path(config_path).resolve() == SERVICE_CONFIG.resolve()
     data = Path(settings.data or (_SERVICE_DATA if is_the_service else usual_state_folder("display")))
     if stop is None:
         set_password(data, click.prompt("New password", hide_input=True, confirmation_prompt=True, err=True))

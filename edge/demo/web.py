@@ -39,7 +39,7 @@ def serve_demo(port: int | None, stop: Event, note: Note, on_ready: Callable[[st
         def run_line(served: Served) -> None:
             try:
                 if recipe := _teach(served.display.teaching, stop, note):
-                    station = _station(recipe, Path(folder, "station"), publisher, stop)
+                    station = _station(recipe, publisher, stop)
                     on_ready(served.url, password)
                     station.run()
             finally:
@@ -48,9 +48,9 @@ def serve_demo(port: int | None, stop: Event, note: Note, on_ready: Callable[[st
         def start_line(served: Served) -> None:
             running.append(thread.submit(run_line, served))
 
-        set_password(data := Path(folder, "display"), password)
+        set_password(Path(folder), password)
         try:
-            run_display(settings, data, None, stop, lambda news: None, start_line)
+            run_display(settings, Path(folder), None, stop, lambda news: None, start_line)
         finally:
             stop.set()
         running[0].result()
@@ -81,7 +81,7 @@ def _teach(teaching: Teaching, stop: Event, note: Note) -> Path | None:
     return teaching.recipe_path(_PRODUCT, job.lesson.name)
 
 
-def _station(recipe: Path, data: Path, publisher: Publisher, stop: Event) -> Station:
-    config = Config(station=StationConfig(name="demo", recipe=str(recipe), data=str(data)), sim=_LINE)
+def _station(recipe: Path, publisher: Publisher, stop: Event) -> Station:
+    config = Config(station=StationConfig(name="demo", recipe=str(recipe)), sim=_LINE)
     line = SimulatedLine(_LINE)
     return Station(config, line, load_for_station(str(recipe), config, line), publisher, stop, Clock())

@@ -72,7 +72,7 @@ class _Mailbox:
                 await self._filled.wait()
         self._filled.clear()
         strips = [{"type": "parts", "station": name, "outcomes": list(last)} for name, last in self._outcomes.items()]
-        events = [*self._events.values(), *strips]
+        events: list[dict[str, object]] = [*self._events.values(), *strips]
         self._events.clear()
         self._outcomes.clear()
         return events
