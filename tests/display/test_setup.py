@@ -124,6 +124,6 @@ def test_a_station_of_spectra_is_asked_for_no_picture(tmp_path, tablet):
     with running_station(station=settings) as endpoint, running_display(tmp_path, endpoint) as site:
         tablet.goto(f"{site.url}/#setup")
         tablet.get_by_text("measures spectra").wait_for()
-        tablet.get_by_role("link", name="Teach it").wait_for()
+        tablet.get_by_text("edge train").wait_for()
         shot(tablet, "spectra")
     assert not [url for url in asked if "/frame" in url]

@@ -1,3 +1,5 @@
+from itertools import chain
+
 import cv2
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from edge.config.belt import BeltConfig
 from edge.picture import Picture
 from edge.station.handover import Handover
+from tests import calibrated
 from tests.station.test_tracker import HEIGHT, WIDTH, with_board, with_seeds
 
 SEEDS = [(360 + 45 * number, 40 + 40 * (number % 3)) for number in range(14)]
@@ -52,3 +55,19 @@ def test_a_board_that_fills_the_new_region_is_not_taken_for_clear_belt():
     assert parts
     assert all(doubt for *_, doubt in parts)
     assert not [(start, end) for start, end, _ in cleared if start < end and start < 990 and end > 360]
+
+
+def test_a_calibrated_belts_look_is_learnt_again_and_drift_is_still_seen(tmp_path):
+    strip, look = calibrated.seeds(12), tmp_path / "camera.profile.live-belt.json"
+    film = chain(calibrated.filmed(strip, 240), calibrated.filmed(strip, 80, calibrated.lit(0.6), start=240 * 9))
+    source = calibrated.calibrated(film, tmp_path)
+    handover, looks = Handover(BeltConfig(), source), []
+    for number, frame in enumerate(source.frames()):
+        if number in (120, 239):
+            assert source.warnings == ()
+            looks.append(look.read_bytes())
+        if number == 120:
+            handover.move_to((40, 20, 240, 200))
+        handover.feed(frame, number / 10)
+    assert looks[0] != looks[1]
+    assert source.drift_warnings

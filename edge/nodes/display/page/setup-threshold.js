@@ -129,7 +129,9 @@ export function threshold() {
       if (id && id === recipe) return;
       [recipe, chosen] = [id, null];
       if (!alive) say("The threshold can be set once the station is running.");
-      else if (!id) say("This station has no recipe yet, so no part passes.", h("a", { class: "button primary", href: "#teach" }, "Teach it"));
+      else if (!id) say("This station has no recipe yet, so no part passes.", status.has_pictures
+        ? h("a", { class: "button primary", href: "#teach" }, "Teach it")
+        : h("p", {}, "Spectra are taught with ", h("code", {}, "edge train"), "."));
       else {
         say("Reading the recipe…");
         load();
