@@ -30,6 +30,7 @@ from edge.learn.spectra.teach import spectral_method, teach_spectra
 from edge.messages import BusVerdict, Status
 from edge.nodes.conveyor.node import Node
 from edge.spectra.spectrum import Labelled, Spectra
+from edge.station.choices import Choices
 from edge.station.clock import Clock
 from edge.station.shelf import load_for_station
 from edge.station.sources import open_for_station
@@ -148,7 +149,7 @@ def test_what_is_for_pictures_is_refused(recipe, edge_command, tmp_path):
     assert "spectra, not pictures" in edge_command("capture", tmp_path, "--source", tmp_path).stderr
     for wrong in ({"recipe": "softwood", "source": ANY_PORT}, {"recipe": str(recipe), "source": "sim"}):
         config = Config(station=StationConfig(**wrong))
-        assert [each.level for each in check_source(config, None)] == ["ok", "fault"]
+        assert [each.level for each in check_source(config, None, Choices(config))] == ["ok", "fault"]
     with pytest.raises(EdgeError, match="recipe for spectra, but the source gives pictures"):
         load_for_station(str(recipe), config, open_for_station("sim", config))
 
