@@ -44,6 +44,7 @@ class Feed:
         self._news, self._on_name = News(warn), on_name
         self._station: str | None = None
         self.refusal: str | None = None  # why the station does not let this node in
+        self._messages: zmq.Socket[bytes]
         self._probe: Future[None] | None = None
         self._heard_s = self._asked_s = -math.inf
         self._probe_due_s = math.inf
@@ -56,6 +57,8 @@ class Feed:
         return [self._messages, self._asker.socket] if self._asker else [self._messages]
 
     def attend(self, now_s: float) -> None:
+        if self._messages.closed:  # connecting again raised, for want of its keys
+            self._connect()
         # Answers first: a station's last status ends the wait for them.
         for answer in self._asker.answers() if self._asker else ():
             self._sequence.fill(answer)
@@ -85,7 +88,7 @@ class Feed:
     def _connect(self) -> None:
         self.close()
         context = self._open.enter_context(zmq.Context())
-        self._messages: zmq.Socket[bytes] = self._open.enter_context(context.socket(zmq.SUB))
+        self._messages = self._open.enter_context(context.socket(zmq.SUB))
         self._messages.subscribe(STATUS_TOPIC)
         self.takes_verdicts: bool = False
         self.take_verdicts(self._eager)

@@ -74,7 +74,7 @@ class Link:
         """Why it is not alive."""
         if self.alive:
             return None
-        if cause := self._feed.refusal or self._fault:
+        if cause := self._fault or self._feed.refusal:
             return cause
         if self.status is None:
             return f"no station is heard at {self.endpoint}; start it, or check its cable"
@@ -131,7 +131,7 @@ class Link:
         self._sequence.resume(self._shared.positions.setdefault(self.name, Position()))
 
     def _hear(self, message: BusVerdict | Status) -> None:
-        self._heard_s, fetcher = self._now_s(), self._fetcher_for(message.run)
+        self._heard_s, self._fault, fetcher = self._now_s(), None, self._fetcher_for(message.run)
         if isinstance(message, Status):
             self.status = message
             if message.is_last:
