@@ -6,6 +6,7 @@ FOLDER is the one that benchmarks/archive.py has filled.
 """
 
 import argparse
+import os
 import socket
 import subprocess
 import sys
@@ -49,6 +50,18 @@ def taken_ms(url: str) -> float:
     start_s = time.perf_counter()
     fetch(url).read()
     return 1000 * (time.perf_counter() - start_s)
+
+
+def cpu_s(pid: int) -> float:
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13])) / os.sysconf(
+        "SC_CLK_TCK"
+    )
+
+
+def measure(url: str, pid: int, rounds: int = 9) -> list[int]:
+    start_s = cpu_s(pid)
+    times_ms = sorted(taken_ms(url) for _ in range(rounds))
+    return [round(ms) for ms in (times_ms[0], times_ms[rounds // 2], 1000 * (cpu_s(pid) - start_s) / rounds)]
 
 
 def memory_mb(pid: int) -> str:
@@ -100,9 +113,9 @@ def main() -> None:
                     time.sleep(0.1)
                 else:
                     sys.exit("the display did not start")
-                times = {name: sorted(taken_ms(api + path) for _ in range(5)) for name, path in views().items()}
+                rows = [(name, *measure(api + path, display.pid)) for name, path in views().items()]
                 print(machine())
-                print_table(["view", "best ms", "median ms"], [(n, round(t[0]), round(t[2])) for n, t in times.items()])
+                print_table(["view", "best ms", "median ms", "the display's CPU ms"], rows)
                 print_table(["export", "measured"], export(api, display.pid, options.export_seconds))
             finally:
                 display.terminate()
