@@ -47,11 +47,12 @@ def _points(vectors: Array, blocks: Sequence[int]) -> Array:
 
 def _grouped(points: Array) -> list[list[int]]:
     from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.spatial.distance import pdist
 
     if len(points) == 1:
         return [[0]]
     # Many more than there are classes: a mixed group costs more taps than two pure ones.
-    numbers = fcluster(ward(points), min(round(1.2 * len(points) ** 0.5), MOST_GROUPS), "maxclust")
+    numbers = fcluster(ward(pdist(points)), min(round(1.2 * len(points) ** 0.5), MOST_GROUPS), "maxclust")
     groups = []
     for number in np.unique(numbers):
         rows = np.flatnonzero(numbers == number)
