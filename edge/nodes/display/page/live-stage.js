@@ -5,6 +5,7 @@ const HOLD_MS = 700;
 const PICTURE_WAIT_MS = 80;
 const OLD_MS = 5000;
 const STRIP_PARTS = 30;
+const ORIGINS = { simulated: "Simulated", replay: "Replay" };
 const ENDINGS = { finished: "Finished", stopped: "Stopped", failed: "Failed" };
 
 const isFlagged = (part) => part.verdict.outcome !== "pass";
@@ -32,8 +33,9 @@ export function pictures(views, defects, options) {
 
 // Returns {element, hear, shown}; give `hear` every event. Without `large`, it is a tile with no picture.
 export function stage(name, large) {
-  const [banner, scene, veil, caption, strip] = ["banner", "scene", "veil", "caption", "strip"].map((part) => h("div", { class: `live-${part}` }));
-  const element = h("div", { class: "live-stage" }, banner, large && [h("div", { class: "live-window" }, scene, veil, caption), strip]);
+  const [banner, scene, veil, caption, origin, strip] = ["banner", "scene", "veil", "caption", "origin", "strip"]
+    .map((part) => h("div", { class: `live-${part}` }));
+  const element = h("div", { class: "live-stage" }, banner, large && [h("div", { class: "live-window" }, scene, veil, caption, origin), strip]);
   let shown = null; // {verdict, photos, heardAt, shownAt}
   let waiting = [];
   let headline, timer, halted = true;
@@ -92,6 +94,7 @@ export function stage(name, large) {
   }
 
   function check(station) {
+    origin.textContent = ORIGINS[station.status?.origin] ?? "";
     const why = stoppage(station);
     if (why) return halt(...why);
     halted = false;

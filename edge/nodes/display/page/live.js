@@ -5,7 +5,6 @@ import { correctionButtons } from "./correct.js";
 import { pictures, sentence, stage } from "./live-stage.js";
 
 const PERIODS = { 15: "Last 15 minutes", 60: "Last hour", 480: "Last 8 hours", 1440: "Last 24 hours" };
-const ORIGINS = { simulated: "Simulated line", replay: "Replay of files" };
 const FIGURES_EVERY_MS = 2100;
 
 const card = (title, ...children) => h("section", { class: "card" }, h("h2", {}, title), children);
@@ -103,8 +102,7 @@ export function mount(root) {
 
   const drawTiles = keeper(others, (names) => (tiles = names.length > 1 ? overview(name) : []).map(({ element }) => element));
   const drawNotes = keeper(notes, notices);
-  const drawAbout = keeper(about, ([origin, recipe, dropped]) => [
-    ORIGINS[origin] && h("span", { class: "tag" }, ORIGINS[origin]),
+  const drawAbout = keeper(about, ([recipe, dropped]) => [
     recipe && h("span", { class: "muted" }, `Recipe: ${recipe}`),
     dropped > 0 && h("span", { class: "muted" }, `Frames missed: ${count(dropped)}`),
   ]);
@@ -142,7 +140,7 @@ export function mount(root) {
     const { status } = station();
     const alive = station().alive && status !== null;
     drawNotes({ warnings: alive ? status.warnings : [], hasRecipe: !alive || Boolean(status.recipe) });
-    drawAbout([status?.origin, status?.recipe_name, alive && status.dropped]);
+    drawAbout([status?.recipe_name, alive && status.dropped]);
   }
 
   const leave = onEvent(hear, { pictures: true });

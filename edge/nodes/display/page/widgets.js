@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 export const OUTCOMES = {
   pass: { word: "Pass", shape: "M12 1a11 11 0 1 0 0 22 11 11 0 0 0 0-22z", sign: "M6.5 12.5l4 4 7-8.5" },
   reject: { word: "Reject", shape: "M7.5 1h9L23 7.5v9L16.5 23h-9L1 16.5v-9z", sign: "M7.5 7.5l9 9m0-9l-9 9" },
-  unsure: { word: "Unsure", shape: "M12 0l12 12-12 12L0 12z", sign: "M9 9.5c0-3.5 6-3.5 6 0 0 2-3 2-3 4.5m0 2v2.4" },
+  unsure: { word: "Unsure", shape: "M2 2h20v20H2z", sign: "M8.5 9.5c0-4.5 7-4.5 7 0 0 2.5-3.5 2-3.5 5m0 2v2.4" },
   error: { word: "Not inspected", shape: "M12 1l12 21H0z", sign: "M12 8v7m0 2v2.4" },
 };
 
