@@ -159,16 +159,18 @@ def test_a_station_with_keys(tmp_path, start):
     make_keys(keys := tmp_path / "keys")
     station = start(new_endpoint(), keys=str(keys))
     station.feed(2)
-    with Linked(tmp_path / "without", station.endpoint) as without:
-        with Linked(tmp_path / "with", station.endpoint, keys=str(keys)) as display:
-            display.until_stored(station, 2)
-            eventually(lambda: "wants a key" in without.link.trouble)
-            (secret := keys / "node.secret").rename(tmp_path / "away")
-            station.close()
-            eventually(lambda: "node.secret" in (display.link.trouble or ""))
-            (tmp_path / "away").rename(secret)
-            start(station.endpoint, keys=str(keys))
-            display.until_alive()
+    with (
+        Linked(tmp_path / "without", station.endpoint) as without,
+        Linked(tmp_path / "with", station.endpoint, keys=str(keys)) as display,
+    ):
+        display.until_stored(station, 2)
+        eventually(lambda: "wants a key" in without.link.trouble)
+        (secret := keys / "node.secret").rename(tmp_path / "away")
+        station.close()
+        eventually(lambda: "node.secret" in (display.link.trouble or ""))
+        (tmp_path / "away").rename(secret)
+        start(station.endpoint, keys=str(keys))
+        display.until_alive()
 
 
 def test_a_replay_is_archived_from_its_first_picture_to_its_last(tmp_path):
