@@ -78,8 +78,8 @@ class Technician:
         scope.get_by_role("button", name=name, exact=True).or_(scope.get_by_role("link", name=name, exact=True)).tap()
 
     def step(self, title):
-        self.page.locator(".steps a", has_text=title).tap()
-        self.page.locator(".steps [aria-current=step]", has_text=title).wait_for()
+        self.page.locator(".steps a b", has_text=title).tap()
+        self.page.locator(".steps [aria-current=step] b", has_text=title).wait_for()
 
     def sees(self, text, state=None):
         """If it is a named `state`, it must fit both screens. EDGE_SCREENSHOTS is a folder for pictures of those."""
@@ -184,8 +184,12 @@ def test_from_an_empty_station_to_a_correction_and_back(tablet, phone, tmp_path)
         assert Counter(file.parent.name for file in examples.glob("*/*")) == Counter(kinds.values())
         user.tap("Next: train")
         user.tap("Start training")
+        user.tap("Cancel")
+        user.sees("Training was cancelled")
+        user.tap("Start training")
         user.sees("Training Seeds", "training")
         user.sees("Recipe Seeds-1", "trained")
+        user.sees(f"Tried on {list(kinds.values()).count('good')} of your examples")
         user.tap("Next: go live")
         user.tap("Put it live")
         user.sees("Seeds-1 is live", "live")

@@ -24,6 +24,8 @@ function edit(teach, item) {
   const [layer, tools, ends] = [h("div"), h("div", { class: "row tools" }), h("div", { class: "row end" })];
   const sheet = h("div", { class: "sheet", style: { "--ratio": width / height }, onpointerdown, onpointermove, onpointerup, onpointercancel },
     h("img", { src: pictureUrl(teach, item, 2080), alt: "The board", draggable: "false" }), layer);
+  // Or Chromium takes a quick drag for a fling, and spends the next tap on stopping it.
+  sheet.addEventListener("touchmove", (event) => moving || event.preventDefault(), { passive: false });
   const isDefect = ({ label }) => label && label !== "clear";
   const scale = () => width / sheet.getBoundingClientRect().width;
 

@@ -1,5 +1,5 @@
 // Steps 4 and 5: training, checking against the archive, going live and going back.
-import { badge, confirmed, count, fill, h, OUTCOMES, station, toast } from "./core.js";
+import { badge, confirmed, count, fill, h, OUTCOMES, percent, station, toast } from "./core.js";
 import { PAGE, picker } from "./teach-pictures.js";
 
 const PICTURE_FILE = /\S*\d{8}-\d{12}-([0-9a-f]{16})\.\w+/g;
@@ -24,14 +24,23 @@ export function inUse(teach) {
   }, { class: "card row spread in-use" });
 }
 
-function result(teach, lesson, picked) {
+const expectation = ({ parts, share, at_most, tried }) => h("div", { class: "figure tally" }, h("b", {}, percent(share)),
+  h("h3", {}, parts === "bad" ? "of bad parts slip through" : "of good parts are thrown out"),
+  `Tried on ${count(tried)} of your examples. It may be up to ${Math.ceil(100 * at_most)}%.`);
+
+async function result(teach, lesson, picked) {
+  const expected = await teach.get("expected", { lesson: lesson.name });
   const numbered = (text) => sentence(text.replace(PICTURE_FILE, (_, id) => `picture ${lesson.mentioned.indexOf(id) + 1}`));
   const mentioned = lesson.mentioned.map((id) => ({ id, picture: id }));
   return h("section", { class: "card stack lesson" },
     h("div", { class: "row spread" }, h("h2", {}, `Recipe ${lesson.name}`), h("span", { class: "muted" }, new Date(lesson.time).toLocaleString())),
-    h("ul", {}, lesson.summary.map((line) => h("li", {}, line))),
+    h("div", { class: "halves" }, expected.map(expectation)),
+    h("p", { class: "muted" }, "That holds for parts like the examples, in the same light.",
+      lesson.task === "anomaly" && " It knows only good parts, so run some bad ones to see that it catches them."),
     lesson.advice.map((line) => h("p", { class: "notice" }, numbered(line))),
     mentioned.length > 0 && teach.product.kind === "parts" && h("div", { class: "stack numbered" }, picker(teach, mentioned, picked)),
+    h("details", {}, h("summary", {}, "Details for the integrator"),
+      h("ul", {}, lesson.summary.map((line) => h("li", {}, line))), h("code", {}, lesson.command)),
     h("div", { class: "row end" }, nextButton(teach, "live", "Next: go live")));
 }
 
@@ -41,7 +50,7 @@ export function trainStep(teach) {
     const { warning } = teach.product;
     if (!warning || (await confirmed("Train anyway?", warning, "Train anyway"))) await teach.post("train", { afresh: Boolean(warning) });
   }
-  return teach.part(() => [teach.product, teach.busy, teach.jobOf("train")?.state], () => {
+  return teach.part(() => [teach.product, teach.busy, teach.jobOf("train")?.state], async () => {
     const { examples, classes, lessons: [lesson], warning } = teach.product;
     if (teach.jobOf("train")?.state === "running") return h("p", { class: "muted" }, "The line keeps running. You may leave this page.");
     if (!examples) return h("div", { class: "card empty" }, h("p", {}, "There are no examples yet."), nextButton(teach, "name", "Name the pile"));
@@ -54,7 +63,7 @@ export function trainStep(teach) {
           h("button", { class: !lesson && "primary", disabled: teach.busy, onclick: train }, lesson ? "Train again" : "Start training")),
         warning && h("p", { class: "notice" }, warning), failure(teach.jobOf("train")),
         teach.jobOf("train")?.state === "cancelled" && h("p", { class: "notice" }, "Training was cancelled. Nothing has changed.")),
-      lesson && result(teach, lesson, picked),
+      lesson && (await result(teach, lesson, picked)),
     ];
   });
 }
@@ -78,13 +87,11 @@ function findings({ parts, table, changed, corrections, notes }) {
     .filter(([now, number]) => number && now !== old).map(([now, number]) => ({ old, now, number })));
   const moved = moves.reduce((sum, { number }) => sum + number, 0);
   const right = corrections.filter((each) => each.right).length;
-  const taught = corrections.filter((each) => each.taught_with).length;
   return [
     h("p", { class: "finding" }, `Of ${count(parts)} parts in the archive, ${moved ? count(moved) : "none"} would get another verdict.`),
     moves.length > 0 && h("div", { class: "moves" }, moves.map(({ old, now, number }) => [h("b", {}, count(number)), badge(old), "→", badge(now)])),
-    corrections.length > 0 && h("p", {}, `It agrees with ${count(right)} of your ${count(corrections.length)} corrections.`,
-      taught > 0 && ` It was taught with ${count(taught)} of them.`),
-    notes.map((note) => h("p", { class: "muted" }, sentence(note))),
+    corrections.length > 0 && h("p", {}, `Corrected parts that it now gets right: ${count(right)} of ${count(corrections.length)}.`),
+    h("p", { class: "muted" }, h("small", {}, notes.map(sentence).join(" "))),
     changed.length > 0 && changes(changed),
   ];
 }

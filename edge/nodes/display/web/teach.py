@@ -11,6 +11,8 @@ from msgspec import Meta, Struct
 
 from edge.config.grading import GradingConfig
 from edge.errors import EdgeError
+from edge.inspection.recipe import read_recipe
+from edge.learn.metrics import wilson
 from edge.nodes.display.state import body_of, display_of, json_answer
 from edge.nodes.display.teaching import MOST_IN_PILE, MOST_UPLOAD_BYTES, Teaching
 from edge.nodes.display.teaching.records import Kind, Mark
@@ -70,6 +72,10 @@ class _Training(_Product):
     afresh: bool = False
 
 
+class _Taught(_Product):
+    lesson: str
+
+
 class _Station(Struct):
     station: str
 
@@ -113,6 +119,21 @@ def _set_passing(teaching: Teaching, asked: _Passing) -> None:
     teaching.set_passing(asked.product, [*others, asked.label] if asked.passes else others)
 
 
+def _expected(teaching: Teaching, asked: _Taught) -> list[dict[str, object]]:
+    """The shares of good parts lost and of bad parts passed, among examples that were held out."""
+    recipe = read_recipe(teaching.recipe_path(asked.product, asked.lesson))
+    if (held_out := recipe.tradeoff) is None:
+        return []
+    point = held_out.at(recipe.model.threshold)
+    errors = ("bad", point.escapes, held_out.bad_count), ("good", point.false_rejects, held_out.good_count)
+    return [
+        {"parts": parts, "share": share, "at_most": wilson(share, tried)[1], "tried": tried}
+        for parts, share, tried in errors
+        if share is not None
+    ]
+
+
+_plain("GET", "expected", _Taught, _expected)
 _plain("GET", "pile", _Listing, lambda it, q: it.pile(q.product, q.offset, q.limit))
 _plain("GET", "examples", _Listing, lambda it, q: it.examples(q.product, q.label, q.offset, q.limit))
 _plain("GET", "board", _Picture, lambda it, q: it.board(q.product, q.picture))
