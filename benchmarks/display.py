@@ -87,7 +87,7 @@ def latest_status(endpoint):
 
 
 async def view(client, reads):
-    while True:
+    while not asyncio.current_task().cancelling():  # closing a broken socket can swallow the cancellation
         with suppress(ConnectionError):  # the display hangs up on the stalled one
             async with client.ws_connect("/api/live/events") as socket:
                 while True:
