@@ -1,4 +1,5 @@
 import asyncio
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -131,3 +132,13 @@ def test_at_fifty_parts_a_second_each_verdict_is_held_with_its_own_picture(site,
     assert all(part == picture for part, picture in pictured)
     assert 10 <= len({part for part, _, _ in seen}) <= 30
     assert {int(part) for part, word, _ in seen if word == "Reject"} >= set(range(9, 450, 40))
+
+
+def test_a_blind_station_shows_with_its_warning(site, tablet):
+    status = {"state": "blind", "warnings": ["the camera is unplugged"], "recipe": "a1", "origin": "live"}
+    stations = [{"name": site.display.stations.links[0].name, "alive": True, "status": status}]
+    news = json.dumps([{"type": "stations", "stations": stations}])
+    tablet.route_web_socket("**/events", lambda socket: socket.on_message(lambda _: socket.send(news)))
+    tablet.goto(site.url)
+    expect(tablet.locator(".live-banner.halted")).to_have_text("Sees nothingThe camera is unplugged")
+    expect(tablet.locator("#alarm")).to_contain_text("sees nothing")
