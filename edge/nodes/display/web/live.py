@@ -71,8 +71,9 @@ class _Mailbox:
             async with asyncio.timeout(_BEAT_S):
                 await self._filled.wait()
         self._filled.clear()
-        strips = [{"type": "parts", "station": name, "outcomes": list(last)} for name, last in self._outcomes.items()]
-        events: list[dict[str, object]] = [*self._events.values(), *strips]
+        events = list(self._events.values())
+        for name, outcomes in self._outcomes.items():
+            events.append({"type": "parts", "station": name, "outcomes": list(outcomes)})
         self._events.clear()
         self._outcomes.clear()
         return events
