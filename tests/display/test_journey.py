@@ -24,7 +24,7 @@ from tests.display.conftest import PHONE, TABLET
 from tests.display.rig import PASSWORD, Site, wait_until
 
 expect = pytest.importorskip("playwright.sync_api").expect
-PATIENCE_S = 120  # the first run compiles the kernels, and training yields to everything else
+PATIENCE_S = 300  # the first run compiles the kernels, and training yields to everything else
 SEEDS = """
 [station]
 name = "top"
@@ -248,7 +248,7 @@ def drag(page, start, end, by_finger):
 def test_boards_are_uploaded_and_boxed(page, tmp_path):
     belt, folder = SimulatedBelt(SimConfig(width_px=416, height_px=312, seed=3)), tmp_path / "photos"
     (folder / "monday").mkdir(parents=True)
-    for number in range(6):
+    for number in range(12):
         cv2.imwrite(str(folder / "monday" / f"{number}.jpg"), belt.board(number).picture.read())
     (folder / "<b>torn.jpg").write_bytes(b"no picture")
     (folder / ".DS_Store").write_bytes(b"clutter")
@@ -256,7 +256,7 @@ def test_boards_are_uploaded_and_boxed(page, tmp_path):
         user = Technician(page)
         user.start(site, "Oak <i>planks", "Boards")
         page.locator("input[webkitdirectory]").set_input_files(folder)
-        user.sees("6 added.", "uploaded")
+        user.sees("12 added.", "uploaded")
         expect(page.locator(".faults li")).to_have_text([re.compile("photos/<b>torn.jpg: ")])
 
         user.step("Name")
@@ -276,13 +276,11 @@ def test_boards_are_uploaded_and_boxed(page, tmp_path):
         page.touchscreen.tap(*at(340, 150))
         user.tap("Delete box")
         user.tap("Save boxes")
-        expect(page.locator(".tiles.boards .tile")).to_have_count(5, timeout=60_000)
+        expect(page.locator(".tiles.boards .tile")).to_have_count(11, timeout=60_000)
         page.locator(".tiles.boards .tile").first.tap()
         user.tap("This board is clear")
         user.sees("Saved as clear.")
 
-        user.tap("Group the pile")
-        user.sees("Tap any picture that does not belong", "spots")
         user.step("Review")
         page.locator(".class-name", has_text="knot").tap()
         page.locator(".tile polygon").first.wait_for()
@@ -291,3 +289,11 @@ def test_boards_are_uploaded_and_boxed(page, tmp_path):
         ((mark,), ()) = sorted((board["marks"] for board in boards), key=len, reverse=True)
         assert mark["label"] == "knot"
         assert mark["box"] == pytest.approx([100, 120, 100, 60], abs=2)
+
+        if page.viewport_size == TABLET:  # grouping takes seconds, and `sees` tries both sizes
+            user.step("Name")
+            user.tap("Group the pile")
+            user.sees("Tap any picture that does not belong", "spots")
+            user.call("stain", page.locator(".group", has_text="like spots").first)
+            user.sees("named stain.")
+            assert any('"stain"' in file.read_text() for file in (tmp_path / "data" / "teach").glob("*/*/*.json"))
