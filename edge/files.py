@@ -14,6 +14,7 @@ PICTURE_SUFFIXES = frozenset(
 )
 STARTERS = Path(__file__).with_name("recipes")
 STARTER_NAMES = ("softwood",)
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*"*[=+\-@])|^(?=[\t\r])""")
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
 
@@ -84,3 +85,11 @@ def as_file_name(text: str) -> str:
         re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", text).strip(". ").encode(errors="replace")[:200].decode(errors="ignore")
     )
     return f"_{name}" if not name or is_clutter(name) else name
+
+
+def as_cell(cell: str) -> str:
+    """With an apostrophe before what a spreadsheet would run as a formula.
+
+    Where the list separator is a semicolon, Excel starts a cell after each one and each line break, quoted or not.
+    """
+    return _FORMULA.sub("'", cell)

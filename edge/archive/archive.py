@@ -145,6 +145,10 @@ class Archive:
         with self._reading() as db:
             return reading.gaps(db, filter)
 
+    def origins(self, period: Filter = _EVERYTHING) -> list[str]:
+        with self._reading(fresh=False) as db:
+            return reading.origins(db, period)
+
     def labels(self) -> list[str]:
         with self._reading() as db:
             return [row[0] for row in db.execute("SELECT DISTINCT label FROM kinds WHERE label NOT NULL ORDER BY 1")]

@@ -2,12 +2,11 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator
 
 from edge.archive.records import Entry
+from edge.files import as_cell
 
-_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*"*[=+\-@])|^(?=[\t\r])""")
 _HEADER = (
     *("time", "time_utc", "station", "outcome", "label", "correction", "reason", "confidence", "score", "grade"),
     *("defect_count", "defects", "recipe", "run", "seq", "part", "source", "origin", "latency_ms", "photos"),
@@ -20,7 +19,7 @@ def csv_rows(entries: Iterable[Entry]) -> Iterator[str]:
     writer = csv.writer(text)
     yield f"\ufeff{','.join(_HEADER)}\r\n"
     for entry in entries:
-        writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in _cells(entry)])
+        writer.writerow([as_cell(cell) if isinstance(cell, str) else cell for cell in _cells(entry)])
         yield text.getvalue()
         text.seek(0)
         text.truncate()
@@ -36,11 +35,3 @@ def _cells(entry: Entry) -> tuple[object, ...]:
         *(defects, verdict.recipe, verdict.run, verdict.seq, verdict.part, verdict.source, verdict.origin),
         *(verdict.latency_ms, len(entry.photo_boxes)),
     )
-
-
-def _as_text(cell: str) -> str:
-    """With an apostrophe before what a spreadsheet would run as a formula.
-
-    Where the list separator is a semicolon, Excel starts a cell after each one and each line break, quoted or not.
-    """
-    return _FORMULA.sub("'", cell)

@@ -117,3 +117,16 @@ def gaps(db: sqlite3.Connection, wanted: Filter) -> list[Gap]:
         Gap(station, run, first, last, reason, as_time(since_us), as_time(until_us))
         for station, run, first, last, reason, since_us, until_us in found
     ]
+
+
+def origins(db: sqlite3.Connection, period: Filter) -> list[str]:
+    """A run has one origin, so one verdict of each run in the period tells them all."""
+    where = "station = ifnull(:station, station) AND block IN "
+    where += "(SELECT block FROM blocks WHERE max_us >= :since AND min_us < :until)"
+    samples = db.execute(
+        f"SELECT (SELECT v.id FROM run_blocks b CROSS JOIN verdicts v ON v.id BETWEEN block * {BLOCK_IDS} AND "
+        f"block * {BLOCK_IDS} + {BLOCK_IDS - 1} WHERE b.run = runs.id AND v.run = runs.id AND {where} "
+        "AND time_us >= :since AND time_us < :until LIMIT 1) FROM runs",
+        dict(zip(("since", "until"), period.span_us, strict=True), station=period.station),
+    )
+    return sorted({entry.verdict.origin for entry in entries(db, [id for (id,) in samples if id])})

@@ -19,8 +19,9 @@ from edge.nodes.display.login import set_password
 from edge.nodes.display.node import Note, Served, run_display
 from edge.nodes.display.teaching import Teaching
 from edge.nodes.display.teaching.records import Mark
+from edge.station.choices import Choices
 from edge.station.clock import Clock
-from edge.station.shelf import load_for_station
+from edge.station.shelf import Shelf, load_for_station
 from edge.station.station import Station
 
 TEACHING_BOARDS, PILE_BOARDS = 36, 12
@@ -39,7 +40,7 @@ def serve_demo(port: int | None, stop: Event, note: Note, on_ready: Callable[[st
         def run_line(served: Served) -> None:
             try:
                 if recipe := _teach(served.display.teaching, stop, note):
-                    station = _station(recipe, publisher, stop)
+                    station = _station(recipe, Path(folder), publisher, stop)
                     on_ready(served.url, password)
                     station.run()
             finally:
@@ -81,7 +82,8 @@ def _teach(teaching: Teaching, stop: Event, note: Note) -> Path | None:
     return teaching.recipe_path(_PRODUCT, job.lesson.name)
 
 
-def _station(recipe: Path, publisher: Publisher, stop: Event) -> Station:
+def _station(recipe: Path, data: Path, publisher: Publisher, stop: Event) -> Station:
     config = Config(station=StationConfig(name="demo", recipe=str(recipe)), sim=_LINE)
     line = SimulatedLine(_LINE)
-    return Station(config, line, load_for_station(str(recipe), config, line), publisher, stop, Clock())
+    inspector, shelf = load_for_station(str(recipe), config, line), Shelf(config, line, Choices(config, data))
+    return Station(config, line, inspector, publisher, stop, Clock(), shelf=shelf)

@@ -24,10 +24,5 @@ def as_csv(table: Table) -> str:
     writer = csv.writer(text)
     writer.writerow(["source", "label", *table.method.columns()])
     for (picture, label), vector in zip(table.examples, table.rows.vectors[table.rows.original], strict=True):
-        writer.writerow([_as_text(picture.source), _as_text(label), *map(str, vector)])
+        writer.writerow([as_cell(picture.source), as_cell(label), *map(str, vector)])
     return text.getvalue()
-
-
-def _as_text(cell: str) -> str:
-    """With an apostrophe before what a spreadsheet would run as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell

@@ -46,6 +46,12 @@ class Recipes:
     def path_of(self, recipe_id: str) -> Path | None:
         return path if (path := self._path(recipe_id)).is_file() else None
 
+    def name_of(self, recipe_id: str) -> str | None:
+        """As a station last called it."""
+        with suppress(OSError):
+            return self._path(recipe_id).with_suffix(".name").read_text(encoding="utf-8")
+        return None
+
     def variants(self, recipe_id: str) -> list[str]:
         """The ids of the kept recipes that differ from this one in their threshold at most. This blocks."""
         family = _family(self._path(recipe_id))
@@ -83,9 +89,12 @@ class Recipes:
         if recipe_id != message.recipe:
             if task:
                 task.cancel()
-            self._following[link.name] = message.recipe, asyncio.create_task(self._copy(link))
+            self._following[link.name] = message.recipe, asyncio.create_task(self._copy(link, message))
 
-    async def _copy(self, link: Link) -> None:
+    async def _copy(self, link: Link, status: Status) -> None:
+        with suppress(EdgeError):
+            name_path = self._path(status.recipe).with_suffix(".name")
+            await asyncio.to_thread(write_atomically, name_path, status.recipe_name.encode())
         for pause_s in (0, 1, _RETRY_S, 10 * _RETRY_S):  # whoever needs it asks again, and hears why it fails
             await asyncio.sleep(pause_s)
             with suppress(EdgeError):

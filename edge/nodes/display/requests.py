@@ -6,7 +6,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from edge.commands import Answer, Command, LoadRecipe
+from edge.commands import Answer, Command, GoBack, LoadRecipe, PutRecipe
 
 Done = Callable[[Answer | str], None]  # takes an answer without an error, or else what went wrong
 _MOST_UNDER_WAY = 64
@@ -45,7 +45,9 @@ class Requests:
             waited_s = self._now_s() - request.made_s
             if not request.sent and waited_s > _CONNECTING_S:
                 self._under_way.pop(number).done("the command port cannot be reached; open it in the firewall")
-            elif waited_s > (_LOADING_S if isinstance(request.command, LoadRecipe) else _ANSWERING_S):
+            elif waited_s > (
+                _LOADING_S if isinstance(request.command, LoadRecipe | PutRecipe | GoBack) else _ANSWERING_S
+            ):
                 self._under_way.pop(number).done("the station did not answer; try again")
 
     def abandon(self, reason: str) -> None:

@@ -86,7 +86,7 @@ async def recipe_file(request: web.Request) -> web.FileResponse:
     display, recipe_id = display_of(request), request.query.get("id", "")
     if not (path := await asyncio.to_thread(display.recipes.path_of, recipe_id)):
         raise EdgeError(f"recipe {recipe_id[:60]!r}: the display has no copy of it; look for it on the station")
-    name = re.sub(r"[^A-Za-z0-9]+", "-", f"{_names(display).get(recipe_id, '')[:60]}-{recipe_id}").strip("-")
+    name = re.sub(r"[^A-Za-z0-9]+", "-", f"{(_name_of(display, recipe_id) or '')[:60]}-{recipe_id}").strip("-")
     return web.FileResponse(path, headers={hdrs.CONTENT_DISPOSITION: f'attachment; filename="{name}.recipe"'})
 
 
@@ -143,24 +143,22 @@ async def _rescue_photos(display: Display, entry: Entry) -> None:
             display.archive.add_photos(entry.station, verdict, answer.photos)
 
 
-def _names(display: Display) -> dict[str, str]:
-    """By id, of the recipes in use."""
-    return {status.recipe: status.recipe_name for link in display.stations.links if (status := link.status)}
+def _name_of(display: Display, recipe_id: str) -> str | None:
+    in_use = {status.recipe: status.recipe_name for link in display.stations.links if (status := link.status)}
+    return in_use.get(recipe_id) or display.recipes.name_of(recipe_id)
 
 
 def _recipe(display: Display, recipe_id: str) -> dict[str, object]:
     return {
         "id": recipe_id,
-        "name": _names(display).get(recipe_id),
+        "name": _name_of(display, recipe_id),
         "is_kept": bool(display.recipes.path_of(recipe_id)),
     }
 
 
 def _name_and_file(display: Display, recipe_id: str) -> tuple[str, Path | None]:
-    """A verdict has only the id, which a moved threshold changes. A recipe with no known name goes by its id."""
-    names, path = _names(display), display.recipes.path_of(recipe_id)
-    alike = display.recipes.variants(recipe_id) if path and recipe_id not in names else [recipe_id]
-    return next((names[each] for each in alike if each in names), recipe_id), path
+    """A recipe with no known name goes by its id."""
+    return _name_of(display, recipe_id) or recipe_id, display.recipes.path_of(recipe_id)
 
 
 def _thumbnail(photo: Photo) -> bytes:

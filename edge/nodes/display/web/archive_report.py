@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import structs
 
-from edge.archive import Archive, Filter, Summary, database, reading
+from edge.archive import Archive, Filter, Summary
 
 _BUCKETS = 60
 _MOST_GAPS = 50
@@ -22,23 +22,7 @@ def report_on(archive: Archive, period: Filter) -> tuple[Summary, dict[str, obje
         "gap_count": len(gaps),
         "missing": sum(gap.last_seq - gap.first_seq + 1 for gap in gaps if gap.last_seq is not None),
         "open_gap_count": sum(gap.last_seq is None for gap in gaps),
-        "origins": _origins(archive, period),
+        "origins": archive.origins(period),
         "corrections": [(*change, count) for change, count in changes.most_common()],
         "corrected": archive.summary(structs.replace(period, corrected=True), 1).total if more else len(corrected),
     }
-
-
-def _origins(archive: Archive, period: Filter) -> list[str]:
-    """A run has one origin, so one verdict of each run in the period tells them all."""
-    where = "station = ifnull(:station, station) AND block IN "
-    where += "(SELECT block FROM blocks WHERE max_us >= :since AND min_us < :until)"
-    values = dict(zip(("since", "until"), period.span_us, strict=True), station=period.station)
-    ids = database.BLOCK_IDS
-    with database.snapshot(archive.folder) as db:
-        samples = db.execute(
-            f"SELECT (SELECT v.id FROM run_blocks b CROSS JOIN verdicts v ON v.id BETWEEN block * {ids} AND "
-            f"block * {ids} + {ids - 1} WHERE b.run = runs.id AND v.run = runs.id AND {where} "
-            "AND time_us >= :since AND time_us < :until LIMIT 1) FROM runs",
-            values,
-        )
-        return sorted({entry.verdict.origin for entry in reading.entries(db, [id for (id,) in samples if id])})

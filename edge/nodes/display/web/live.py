@@ -113,7 +113,7 @@ def _figures(archive: Archive, station: str, now: datetime, minutes: int) -> dic
     flagged = [
         entry
         for outcome in ("reject", "unsure")
-        for entry in archive.entries(Filter(station, outcome=outcome), None, _RECENT)[0]
+        for entry in archive.entries(Filter(station, outcome=outcome), None, _RECENT, fresh=False)[0]
     ]
     return {
         "period": archive.summary(last(minutes), _BUCKETS),
