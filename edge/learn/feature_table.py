@@ -4,7 +4,7 @@ import csv
 import io
 from pathlib import Path
 
-from edge.files import pictures_in
+from edge.files import as_cell, pictures_in
 from edge.learn.dataset import Example, read_classes
 from edge.learn.table import Table
 from edge.picture import Picture
