@@ -25,8 +25,8 @@ _FORMATS = ("JPEG", "PNG", "BMP", "HEIF", "TIFF", "WEBP", "GIF", "PPM", "AVIF")
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _JPEG_QUALITY = 95
 # Our note in a file's comment, with its version. Editors keep comments, so it names the size for which it holds.
-_SCALE_NOTE = "edge 1: {} mm per pixel at {}x{}"
-_SCALE_PATTERN = re.compile(_SCALE_NOTE.format(r"(\d+(?:\.\d+)?(?:e-\d+)?)", r"(\d{1,6})", r"(\d{1,6})"))
+_SCALE_NOTE = "edge 1: {} mm per pixel at {}x{}, 1/{} of the original"
+_SCALE_PATTERN = re.compile(_SCALE_NOTE.format(r"(\d+(?:\.\d+)?(?:e-\d+)?)", *[r"([1-9]\d{0,5})"] * 3))
 
 register_heif_opener(thumbnails=False)
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # `opened` applies our own limit
@@ -42,20 +42,21 @@ class Encoded(NamedTuple):
 class Header(NamedTuple):
     size: tuple[int, int]  # width and height after EXIF rotation
     mm_per_pixel: float | None  # 0 in a file of ours that does not know it
+    reduced: int = 1  # how many times smaller a station saved it than it saw it
 
 
 def read_header(file: Path | Encoded) -> Header:
     with opened(file) as image:
         # Pillow turns a TIFF's size by itself.
         turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-        return Header((image.height, image.width) if turned else image.size, _noted_scale(image))
+        return Header((image.height, image.width) if turned else image.size, *_noted_scale(image))
 
 
-def encode(bgr: Array, kind: Literal["png", "jpeg"], mm_per_pixel: float | None = None) -> bytes:
+def encode(bgr: Array, kind: Literal["png", "jpeg"], mm_per_pixel: float | None = None, reduced: int = 1) -> bytes:
     """A file's bytes, with the scale in a comment that `read_header` gives back."""
     options = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY] if kind == "jpeg" else []
     data = cv2.imencode(f".{kind}", bgr, options)[1].data
-    note = _SCALE_NOTE.format(float(mm_per_pixel or 0), bgr.shape[1], bgr.shape[0]).encode()
+    note = _SCALE_NOTE.format(float(mm_per_pixel or 0), bgr.shape[1], bgr.shape[0], reduced).encode()
     if kind == "jpeg":
         at, segment = 4 + int.from_bytes(data[4:6]), b"\xff\xfe" + (len(note) + 2).to_bytes(2) + note  # after JFIF
     else:
@@ -101,12 +102,12 @@ def opened(file: Path | Encoded) -> Iterator[Image.Image]:
     raise EdgeError(f"{printable(file) if isinstance(file, Path) else file.name}: {cause}")
 
 
-def _noted_scale(image: Image.Image) -> float | None:
+def _noted_scale(image: Image.Image) -> tuple[float | None, int]:
     comment = image.info.get("comment", "")
     note = _SCALE_PATTERN.fullmatch(comment.decode("latin-1") if isinstance(comment, bytes) else str(comment))
     if not note or sorted(image.size) != sorted((int(note[2]), int(note[3]))):
-        return None
-    return scale if (scale := float(note[1])) < math.inf else None
+        return None, 1
+    return scale if (scale := float(note[1])) < math.inf else None, int(note[4])
 
 
 def _decoded_into_array(image: Image.Image) -> Array:

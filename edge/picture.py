@@ -95,10 +95,15 @@ class Picture:
         return bool(self.mm_per_pixel) or (self._header is not None and self._header.mm_per_pixel is not None)
 
     @property
+    def reduced(self) -> int:
+        """How many times smaller a station saved it than it saw it."""
+        return self._read_header().reduced
+
+    @property
     def box(self) -> Box:
         return (0, 0, *self.size)
 
-    def shrink_to(self, longest_side: int) -> int:
+    def shrink_to(self, longest_side: float) -> int:
         """The least whole factor that brings both sides down to `longest_side`."""
         return math.ceil(max(self.size) / longest_side)
 

@@ -27,6 +27,8 @@ class Feed:
     Unless it is `eager`, it takes no verdicts of a run before `take_verdicts`, so a replay waits until then.
     """
 
+    takes_verdicts: bool
+
     def __init__(
         self,
         endpoint: str,
@@ -90,7 +92,7 @@ class Feed:
         context = self._open.enter_context(zmq.Context())
         self._messages = self._open.enter_context(context.socket(zmq.SUB))
         self._messages.subscribe(STATUS_TOPIC)
-        self.takes_verdicts: bool = False
+        self.takes_verdicts = False
         self.take_verdicts(self._eager)
         self._asker: Asker | None = None
         self._commands: str | None = None

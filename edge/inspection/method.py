@@ -37,9 +37,9 @@ class Method(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
         return Setting.all_of(self) + [setting for step in self.steps for setting in Setting.all_of(step)]
 
     def read(self, picture: Picture) -> tuple[Array, int]:
-        """The picture at the working size, and the factor that took it there."""
-        shrink = picture.shrink_to(self.side)
-        return picture.read(shrink), shrink
+        """The picture at the working size, and the factor that took it there from what the camera saw."""
+        shrink = picture.shrink_to(self.side / picture.reduced)
+        return picture.read(shrink / picture.reduced), shrink
 
     def view(self, bgr: Array, shrink: float) -> View:
         if self.white == "yes":

@@ -16,6 +16,7 @@ class Print(NamedTuple):
     box: Box  # what it shows, in the pixels of the part's verdict
     mm_per_pixel: float | None  # of `bgr`
     doubt: str | None
+    reduced: int
 
     @classmethod
     def of(cls, picture: Picture, longest_side: int, box: Box) -> Self:
@@ -23,16 +24,19 @@ class Print(NamedTuple):
         bgr = picture.read(shrink, box)
         picture.release()
         own = bgr if bgr.flags.owndata else bgr.copy()
-        return cls(own, box, picture.mm_per_pixel and picture.mm_per_pixel * shrink, picture.doubt)
+        return cls(
+            own, box, picture.mm_per_pixel and picture.mm_per_pixel * shrink, picture.doubt, shrink * picture.reduced
+        )
 
     def within(self, longest_side: int) -> "Print":
         if max(self.bgr.shape[:2]) <= longest_side:
             return self
         picture = Picture.from_bgr(self.bgr, mm_per_pixel=self.mm_per_pixel)
-        return Print.of(picture, longest_side, picture.box)._replace(box=self.box, doubt=self.doubt)
+        smaller = Print.of(picture, longest_side, picture.box)
+        return smaller._replace(box=self.box, doubt=self.doubt, reduced=smaller.reduced * self.reduced)
 
     def encoded(self, kind: Format) -> Photo:
-        return Photo(data=encode(self.bgr, kind, self.mm_per_pixel), box=self.box, doubt=self.doubt)
+        return Photo(data=encode(self.bgr, kind, self.mm_per_pixel, self.reduced), box=self.box, doubt=self.doubt)
 
 
 def prints_of(order: Order, longest_side: int) -> list[Print]:

@@ -130,7 +130,7 @@ class Corrections:
         verdict, product = entry.verdict, folder.card.name
         photos = self._archive.photos(entry.id) if label else []
         for view, photo in enumerate(photos):
-            folder.add(*intake.from_photo(intake.view_id(verdict, view), photo, folder.card.kind == "parts"))
+            folder.add(*intake.from_photo(intake.view_id(verdict, view), photo))
         views = {key: view for view in range(64) if (key := intake.view_id(verdict, view)) in folder.places}
         if label is None or not views:
             for picture in views:

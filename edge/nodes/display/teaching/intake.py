@@ -47,16 +47,13 @@ def view_id(verdict: BusVerdict, view: int) -> str:
     return digest(f"{verdict.run} {verdict.seq} {view}".encode())
 
 
-def from_photo(picture_id: str, photo: Photo, full_size: bool) -> Incoming:
+def from_photo(picture_id: str, photo: Photo) -> Incoming:
     file = Encoded("the station's picture", photo.data)
-    if full_size and Picture(file.name, file).size != photo.box[2:]:
-        picture = as_inspected(photo)
-        return Incoming(picture_id, encode(picture.read(), "jpeg", picture.mm_per_pixel), ".jpg")
     return Incoming(picture_id, photo.data, _suffix(file))
 
 
 def as_inspected(photo: Photo) -> Picture:
-    """At the size that the station saw: a classifier goes by sizes in pixels, and so may a grading rule."""
+    """At the size that the station saw: boxes and grading rules count its pixels."""
     picture = Picture("the station's picture", Encoded("the station's picture", photo.data))
     if picture.size == (size := photo.box[2:]):
         return picture

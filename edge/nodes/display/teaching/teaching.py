@@ -76,10 +76,8 @@ class Teaching:
 
     def add_photos(self, product: str, verdict: BusVerdict, photos: Sequence[Photo], label: str | None = None) -> Added:
         """One part from under the camera. Doubtful pictures are left out. Raises once the pile is full."""
-        with self._products.opened(product) as folder:
-            full_size = folder.card.kind == "parts"
         fair = {intake.view_id(verdict, view): photo for view, photo in enumerate(photos) if not photo.doubt}
-        incoming = [intake.from_photo(key, photo, full_size) for key, photo in fair.items()]
+        incoming = [intake.from_photo(key, photo) for key, photo in fair.items()]
         return self._add(product, incoming, label, list({photo.doubt for photo in photos if photo.doubt}))
 
     def pile(self, product: str, offset: int = 0, limit: int = 100) -> Page:
