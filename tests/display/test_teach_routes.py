@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
@@ -83,7 +84,8 @@ def collected(teaching, doubts, product="beans", **limits):
         assert camera.hear is None
         return collection.progress
 
-    return asyncio.run(run())
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop running on this one
+        return thread.submit(asyncio.run, run()).result()
 
 
 def test_collecting_ends_at_its_limit(beans):

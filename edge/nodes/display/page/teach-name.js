@@ -37,6 +37,7 @@ function groupCard(teach, { items, suggestion }, odd) {
     });
   }
 
+  tiles.classList.toggle("boards", isWhole);
   retitle();
   show(ODDEST);
   const card = h("section", { class: "card stack group" }, title, tiles,
