@@ -26,7 +26,7 @@ def line(tmp_path):
         yield site
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # Playwright keeps an event loop running, which other tests must not meet
 def browser():
     if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("no chromium on PATH")
