@@ -1,117 +1,62 @@
-"""How every kernel is compiled."""
+"""What kernels are written with. numba takes a third of a second to import, so that waits until one is called."""
 
-import hashlib
-import pickle
-import sys
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
-
-import numba
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils, event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-from numba.core.serialize import dumps
-from numba.extending import intrinsic
-
-from edge.service import Supervisor
+from functools import update_wrapper
+from threading import RLock
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-# In a kernel, int() keeps a value unsigned or a literal; this makes it what numba calls a plain integer.
-signed: Any = types.int64
+_WAKING = RLock()
 
 
-# Where the installer compiles to. Services only read it, so no user runs code that another user could write.
-INSTALLED_KERNELS = Path(sys.prefix, "share", "edge", "kernels")
-_SEAL_BYTES = hashlib.sha256().digest_size
+class _Word(NamedTuple):
+    """Stands for the thing of this name in `edge.kernels.compiler`, which has a meaning only inside a kernel."""
+
+    name: str
 
 
-class _SealedCache(FunctionCache):  # type: ignore[misc]
-    """A disk cache whose faults cost a compilation, never a verdict.
-
-    numba's own files have no checksum, so it would run the zeros that a power cut leaves inside machine code.
-    Here each signature has one file, sealed with a hash of its content and of all that it was compiled from.
-    """
-
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        locator = self._impl.locator
-        self._origin = (numba.__version__, locator.get_source_stamp())
-        self._installed = INSTALLED_KERNELS / locator.get_suitable_cache_subpath(function.__code__.co_filename)
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # numba's own method first imports its whole compiler, and SciPy. Compiled code needs only the allocator.
-        rtsys.initialize(context)
-        name = self._file_name(signature, context.codegen())
-        for folder in (self._installed, Path(self.cache_path)):
-            with suppress(OSError):
-                content = (folder / name).read_bytes()
-                if content[:_SEAL_BYTES] == self._seal(name, code := content[_SEAL_BYTES:]):
-                    return self._impl.rebuild(context, pickle.loads(code))
-        return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if self._impl.check_cachable(compiled):
-            name, code = self._file_name(signature, compiled.codegen), dumps(self._impl.reduce(compiled))
-            with suppress(OSError):  # a full or read-only disk. A half-written file fails its seal.
-                self._impl.locator.ensure_cache_path()
-                Path(self.cache_path, name).write_bytes(self._seal(name, code) + code)
-
-    def _file_name(self, signature: Any, codegen: Any) -> str:
-        key = repr(self._index_key(signature, codegen))  # the types, the processor and the bytecode
-        return f"{self._impl.filename_base}.{hashlib.sha256(key.encode()).hexdigest()[:20]}.kernel"
-
-    def _seal(self, name: str, code: bytes) -> bytes:
-        return hashlib.sha256(repr((name, self._origin)).encode() + code).digest()
+signed: Any = _Word("signed")  # int() keeps a value unsigned or a literal; this makes it numba's plain integer
+prefetch: Any = _Word("prefetch")  # (array, index): ask for that item to be cached. Only a hint, so any index is safe
+trailing_zeros: Any = _Word("trailing_zeros")
 
 
-class _Excuse(event.Listener):  # type: ignore[misc]
-    """Tells systemd that compiling is no hang. numba's lock lets one thread in at a time, and callees nest."""
+class _Kernel:
+    """Stands for numba's dispatcher. The first use puts the real things in place of all stand-ins in its file."""
 
-    _depth = 0
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        self._function = function
+        self._dispatcher: Any = None
+        self._awake = False
 
-    def on_start(self, _: Any) -> None:
-        self._depth += 1
-        Supervisor().begin_long_step()
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self._woken()(*arguments, **named)
 
-    def on_end(self, _: Any) -> None:
-        self._depth -= 1
-        if not self._depth:
-            Supervisor().end_long_step()
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._woken(), name)
 
+    def _woken(self) -> Any:
+        if not self._awake:
+            with _WAKING:
+                from edge.kernels import compiler
 
-event.register("numba:compile", _Excuse())
+                names, real = self._function.__globals__, {}
+                for name, value in [("", self), *names.items()]:
+                    if isinstance(value, _Word):
+                        real[name] = getattr(compiler, value.name)
+                    elif isinstance(value, _Kernel) and value._function.__globals__ is names:
+                        real[name] = value._dispatcher = value._dispatcher or compiler.dispatcher(value._function)
+                del real[""]
+                names.update(real)  # at once, or another thread could compile a kernel whose callee is a stand-in
+                self._awake = True
+        return self._dispatcher
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use and keep the result on disk. Serial and without the GIL: callers bring the threads.
 
-    The disk cache misses edits to callees in other files, so a kernel calls only kernels of its own file.
+    The disk cache misses edits to callees in other files, so a kernel calls only kernels of its own file, by name.
     A kernel must not hash strings: loading from the cache skips the part of numba that they need.
     """
-    compiled = njit(nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz", "arcp"})(function)
-    with suppress(RuntimeError):  # no folder is writable: each process compiles for itself
-        compiled._cache = _SealedCache(function)
-    return compiled
-
-
-def _prefetch(_typing_context: Any, array: Any, index: Any) -> Any:
-    """prefetch(array, index) in a kernel: ask for array[index] to be cached. Only a hint, so any index is safe."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
-        flag = ir.IntType(32)
-        declared = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
-        function = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
-        for_reading, into_second_level, as_data = flag(0), flag(2), flag(1)
-        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), for_reading, into_second_level, as_data])
-
-    return types.void(array, index), generate
-
-
-prefetch = intrinsic(_prefetch)
+    return _Kernel(function)

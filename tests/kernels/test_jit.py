@@ -1,10 +1,12 @@
 import random
 import runpy
+import subprocess
+import sys
 
 import pytest
 from numba import config
 
-from edge.kernels import jit
+from edge.kernels import compiler
 from tests.notify import systemd  # noqa: F401
 
 SOURCE = """
@@ -55,7 +57,7 @@ def test_each_signature_has_its_own_code_and_an_edit_renews_it(load_kernel, tmp_
 
 def test_what_the_installer_compiled_serves_every_user(load_kernel, tmp_path, monkeypatch):
     load_kernel()(1)
-    monkeypatch.setattr(jit, "INSTALLED_KERNELS", (tmp_path / "cache").rename(tmp_path / "installed"))
+    monkeypatch.setattr(compiler, "INSTALLED_KERNELS", (tmp_path / "cache").rename(tmp_path / "installed"))
     double = load_kernel()
     assert double(2) == 4
     assert double.stats.cache_hits
@@ -77,3 +79,21 @@ def test_works_where_no_cache_folder_can_be_made(load_kernel, tmp_path):
     double = load_kernel()
     assert double(2) == 4
     assert double.stats.cache_path is None
+
+
+def test_numba_is_imported_by_the_first_call_and_kernels_find_each_other(tmp_path):
+    (tmp_path / "late.py").write_text("""
+import sys
+from edge.kernels.jit import kernel, signed, trailing_zeros
+
+@kernel
+def outer(value):
+    return inner(signed(value)) + 1
+
+@kernel
+def inner(value):
+    return trailing_zeros(value)
+
+print("numba" in sys.modules, outer(8.5), "numba" in sys.modules)
+""")
+    assert subprocess.check_output([sys.executable, tmp_path / "late.py"], text=True) == "False 4 True\n"
