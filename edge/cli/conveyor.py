@@ -20,7 +20,7 @@ Run the belt and the station, send one part at a time, and say how the puff came
 @click.argument("config_path", metavar="CONFIG")
 @click.option("--dry-run", is_flag=True, help="Print each pulse, and drive no output.")
 @click.option("--test-pulse", "pulsed", metavar="GATE", help="Fire this gate once, and exit.")
-@click.option("--pulse-ms", type=click.IntRange(1, 5000), default=100, metavar="N", help="The test pulse's length.")
+@click.option("--pulse-ms", type=click.IntRange(1, 5000), default=100, metavar="N", help="Its length.  [default: 100]")
 @click.option("--measure", "measured", metavar="GATE", help="Find this gate's distance and delay, by trial puffs.")
 def conveyor(config_path: str, dry_run: bool, pulsed: str | None, pulse_ms: int, measured: str | None) -> None:
     """Eject the parts that the stations did not pass.

@@ -5,17 +5,22 @@ import click
 from edge.cli.display import note, require_display_extra
 from edge.cli.run import stop_on_signals
 
+_TEACHING = "Teaching on simulated boards. The first run also compiles the kernels, which takes longer."
+
 
 @click.command()
-@click.option("--boards", type=click.IntRange(1, 10**6), default=40, metavar="N", help="Boards to inspect (40).")
+@click.option(
+    "--boards", type=click.IntRange(1, 10**6), default=40, metavar="N", help="Boards to inspect.  [default: 40]"
+)
 @click.option("--web", is_flag=True, help="Serve the page of a moving belt instead, until Ctrl-C.")
-@click.option("--port", type=click.IntRange(0, 65_535), metavar="N", help="The page's port (8080); implies --web.")
+@click.option("--port", type=click.IntRange(0, 65_535), metavar="N", help="Implies --web.  [default: 8080]")
 def demo(boards: int, web: bool, port: int | None) -> None:
     """Teach and run a station on a simulated belt; needs no file and no camera."""
-    click.echo("Teaching on simulated boards. The first run also compiles the kernels, which takes longer.")
     if web or port is not None:
         _serve(port)
         return
+
+    click.echo(_TEACHING)
 
     from edge.bus.publisher import Publisher
     from edge.cli.printing import verdict_line
@@ -39,6 +44,7 @@ def demo(boards: int, web: bool, port: int | None) -> None:
 def _serve(port: int | None) -> None:
     require_display_extra()
     stop = stop_on_signals()
+    click.echo(_TEACHING)
 
     from edge.demo.web import serve_demo
 

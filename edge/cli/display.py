@@ -16,7 +16,7 @@ _SERVICE_DATA = "/var/lib/edge/display"
 
 
 @click.command()
-@click.argument("stations", metavar="ENDPOINT...", nargs=-1)
+@click.argument("stations", metavar="[ENDPOINT]...", nargs=-1)
 @click.option("--config", "config_path", metavar="FILE", help="Take the settings, and the station, from this file.")
 @click.option("--port", type=int, metavar="N", help="The page's port.  [default: 8080]")
 @click.option("--host", metavar="ADDRESS", help="0.0.0.0 opens the page to the network.  [default: 127.0.0.1]")
