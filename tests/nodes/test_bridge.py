@@ -163,6 +163,25 @@ def test_a_broker_that_dies_with_verdicts_under_way_and_a_journal_that_is_too_sh
     eventually(lambda: {each["seq"] for each in plant.bodies("edge/top/verdict")} == set(range(5, 65)))
 
 
+def test_verdicts_go_on_while_the_disk_takes_nothing(plant):
+    plant.broker()
+    plant.listen()
+    station = plant.station(f"tcp://127.0.0.1:{free_port()}")
+    bridge = plant.bridge(station.endpoint)
+    eventually((state := plant.folder / "state" / "state.json").exists)
+    station.feed(1)
+    eventually(lambda: '"next_seq":1' in state.read_text())
+    state.unlink()
+    state.mkdir()
+    station.feed(2)
+    plant.says("cannot be written")
+    station.feed(2)
+    assert plant.gets(station) == 0
+    state.rmdir()
+    eventually(state.is_file)
+    stop(bridge)
+
+
 def test_tls_and_a_password(plant):
     cert, key, passwords = (plant.folder / name for name in ("cert.pem", "key.pem", "passwords"))
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=broker -addext"

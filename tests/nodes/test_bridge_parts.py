@@ -70,6 +70,20 @@ def test_the_spool_keeps_its_order_and_its_limit_and_skips_a_damaged_file(tmp_pa
     assert (spool.is_empty, spool.is_full, len(warnings), list(tmp_path.iterdir())) == (True, False, 1, [])
 
 
+def test_a_spool_that_cannot_be_written_keeps_a_bounded_queue_in_order(tmp_path):
+    (folder := tmp_path / "spool").write_text("in the way")
+    spool, letters = Spool(folder, 10**9, print), []
+    while not spool.is_full:
+        letters.append(letter_for(verdict(len(letters))))
+        spool.add(letters[-1])
+    handed = spool.next_batch()[:]
+    assert (len(letters), spool.save()) == (20_000, False)
+    folder.unlink()
+    assert (spool.save(), spool.fault, spool.is_full) == (True, None, False)
+    spool.batch_taken()
+    assert handed + Spool(folder, 10**9, print).next_batch() == letters
+
+
 def test_a_state_that_is_in_use_or_newer(tmp_path):
     with claim(tmp_path), pytest.raises(EdgeError, match="another bridge"), claim(tmp_path):
         pass

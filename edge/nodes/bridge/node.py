@@ -14,6 +14,8 @@ from edge.bus.feed import Feed
 from edge.bus.news import News
 from edge.bus.sequence import Lost, Position, Sequence
 from edge.bus.wire import checked_endpoint
+from edge.errors import EdgeError
+from edge.files import printable
 from edge.messages import BusVerdict, Status
 from edge.nodes.bridge.broker import Broker
 from edge.nodes.bridge.letters import letter_for
@@ -26,6 +28,7 @@ _BUSY_SLEEP_S, _IDLE_SLEEP_S = 0.005, 0.1
 _PARTING_S = 1.0
 _STATUS_EVERY_S = 10.0
 _FULL = "the spool is full, so verdicts wait in the stations' journals; bring the broker back, or raise --spool-mb"
+_UNSAVED = "{}: cannot be written, so verdicts wait in memory; free some space on its disk, or check the card"
 
 
 def run_bridge(
@@ -48,9 +51,15 @@ def run_bridge(
             feeds.append(opened.enter_context(closing(Feed(address, keys, sequence, prober, warn, clerk.hear))))
         courier = _Courier(spool, opened.enter_context(broker))
 
-        def save() -> None:
-            spool.save()  # first, because the state says that the spool has them
-            state.save()
+        def save() -> str | None:
+            """Returns why it failed. Verdicts go on from memory meanwhile, as the broker needs no disk."""
+            if not spool.save():  # first, because the state says that the spool has them
+                return spool.fault
+            try:
+                state.save()
+            except EdgeError as error:
+                return str(error)
+            return None
 
         save_due_s, supervisor = 0.0, Supervisor()
         while not stop.is_set():
@@ -58,9 +67,8 @@ def run_bridge(
             zmq.select(sockets, [], [], _BUSY_SLEEP_S if courier.is_busy else _IDLE_SLEEP_S)
             courier.attend()
             if (now_s := time.monotonic()) >= save_due_s:
-                save()
-                save_due_s = now_s + _SAVE_EVERY_S
-                news.tell(_FULL if spool.is_full else None)
+                fault, save_due_s = save(), now_s + _SAVE_EVERY_S
+                news.tell(_UNSAVED.format(printable(folder)) if fault else _FULL if spool.is_full else None)
                 supervisor.describe("connected to the broker" if broker.is_connected else "waiting for the broker")
             for feed in feeds:
                 feed.attend(now_s)
@@ -68,7 +76,8 @@ def run_bridge(
             supervisor.progress()
         supervisor.stopping()
         courier.finish()
-        save()
+        if fault := save():
+            raise EdgeError(fault)
 
 
 class _Clerk:

@@ -11,6 +11,7 @@ from edge.files import printable, write_atomically
 from edge.nodes.bridge.letters import Letter
 
 _BATCH_LETTERS = 1000  # well under the 65,535 that MQTT can have under way
+_MOST_UNSAVED = 20_000  # in memory, while the disk takes none
 _BLOCK_BYTES = 4096  # the least that a file takes on the disk
 
 
@@ -22,12 +23,13 @@ class Spool:
         self._files: deque[tuple[Path, int]] = deque()
         self._fresh: list[Letter] = []
         self._unsaved_batch: list[Letter] = []  # handed out straight from memory
+        self.fault: str | None = None  # why the last save failed
         for path in sorted(folder.glob("[0-9]" * 12 + ".json")):
             self._keep(path, path.stat().st_size)
 
     @property
     def is_full(self) -> bool:
-        return self._free_bytes <= 0
+        return self._free_bytes <= 0 or len(self._fresh) >= _MOST_UNSAVED
 
     @property
     def is_empty(self) -> bool:
@@ -35,7 +37,7 @@ class Spool:
 
     def add(self, letter: Letter) -> None:
         self._fresh.append(letter)
-        if len(self._fresh) >= _BATCH_LETTERS:
+        if len(self._fresh) >= _BATCH_LETTERS and not self.fault:
             self.save()
 
     def next_batch(self) -> list[Letter]:
@@ -50,7 +52,7 @@ class Spool:
             except (ValueError, msgspec.DecodeError):
                 self._warn(f"{printable(path)}: is damaged, and its verdicts are lost; check the disk")
             self.batch_taken()
-        self._unsaved_batch, self._fresh = self._fresh, []
+        self._unsaved_batch, self._fresh = self._fresh[:_BATCH_LETTERS], self._fresh[_BATCH_LETTERS:]
         return self._unsaved_batch
 
     def batch_taken(self) -> None:
@@ -61,13 +63,20 @@ class Spool:
             path.unlink(missing_ok=True)
             self._free_bytes += size_bytes
 
-    def save(self) -> None:
+    def save(self) -> bool:
+        """Whether every letter is on the disk now. Those that are not can still be handed out."""
         for letters in filter(None, (self._unsaved_batch, self._fresh)):
             number = int(self._files[-1][0].stem) + 1 if self._files else 0
             path, content = self._folder / f"{number:012}.json", msgspec.json.encode(letters)
-            write_atomically(path, content)
+            try:
+                write_atomically(path, content)
+            except EdgeError as error:
+                self.fault = str(error)
+                return False
             self._keep(path, len(content))
-        self._unsaved_batch, self._fresh = [], []
+            self._unsaved_batch, self._fresh = [], [] if letters is self._fresh else self._fresh
+        self.fault = None
+        return True
 
     def _keep(self, path: Path, size_bytes: int) -> None:
         self._files.append((path, max(size_bytes, _BLOCK_BYTES)))
