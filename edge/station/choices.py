@@ -130,6 +130,9 @@ class Choices:
         if self.lapsed:
             self._keep()
 
+    def save_again(self) -> None:
+        self._keep()
+
     def _keep(self, **changes: object) -> None:
         """A failure does not undo the change, and `unsaved` tells of it."""
         with self._lock:

@@ -1,5 +1,6 @@
 """Carrying out a station's commands, on the socket thread and without ever waiting."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from queue import SimpleQueue
@@ -33,6 +34,7 @@ from edge.station.shelf import Shelf
 from edge.station.tally import Tally
 
 _Loaded = tuple[Inspector, str] | str  # with its recipe's id, or why there is none
+_SAVE_AGAIN_S = 5.0
 
 
 class Desk:
@@ -53,6 +55,7 @@ class Desk:
         self._developed: SimpleQueue[tuple[Request, list[Photo] | str]] = SimpleQueue()
         self._loading = self._moving = False
         self._parcel = Parcel()
+        self._save_due_s = 0.0
         self._in_use, self.previous = shelf.current, shelf.previous  # the shelf's own change before the verdicts do
         self.reload_wanted = False
 
@@ -62,6 +65,9 @@ class Desk:
             self._finish_loading(*self._loaded.get())
         self._pipeline.album.give_up_on_snapshots()
         self._parcel.give_up_if_late(self._clock.now_s())
+        if self._shelf.choices.unsaved and self._clock.now_s() >= self._save_due_s:
+            self._save_due_s = math.inf  # one try at a time, for a card that hangs
+            self._crew.start(self._save_again)
         while not self._developed.empty():
             asker, photos = self._developed.get()
             self._answer(asker, **{"error" if isinstance(photos, str) else "photos": photos})
@@ -104,6 +110,10 @@ class Desk:
                 self._start_loading(request, self._shelf.go_back)
             case Malformed(error=error):
                 self._answer(request, error=error)
+
+    def _save_again(self) -> None:
+        self._shelf.choices.save_again()
+        self._save_due_s = self._clock.now_s() + _SAVE_AGAIN_S
 
     def _answer(self, request: Request, **fields: Any) -> None:
         sender: dict[str, Any] = {"station": self._tally.station, "run": self._tally.run}

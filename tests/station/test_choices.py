@@ -159,6 +159,20 @@ def test_a_change_that_cannot_be_stored_holds_and_warns(line):
     assert "forgotten at a restart" in shelf.warnings[0]
 
 
+def test_a_change_is_stored_once_the_disk_takes_it(line, monkeypatch):
+    monkeypatch.setattr("edge.station.desk._SAVE_AGAIN_S", 0.01)
+    (line / "line.data").write_text("in the way")
+    choices = choices_of(line)
+    choices.keep_region(BOX)
+    monkeypatch.setattr("edge.station.shelf.Choices", lambda config: choices)
+    with Stations() as stations:
+        station = stations()
+        assert not station.first.remembers
+        (line / "line.data").unlink()
+        eventually(lambda: station.sent[-1].remembers and not station.sent[-1].warnings)
+    assert choices_of(line).region == BOX
+
+
 def test_unrelated_runs_share_no_folder(line, monkeypatch):
     assert data_folder(Config(), None) is None
     assert data_folder(Config(), str(line / "line.toml")) == line / "line.data"
