@@ -8,6 +8,7 @@ from edge.bus.wire import ENDPOINT_CURE, checked_endpoint
 from edge.errors import EdgeError, WrongCallError
 
 _PROBE_MS = 500
+_UNACKNOWLEDGED_MS, _CONNECTING_MS = 7000, 2000
 _HANG_UPS = 3  # one may be a station that was just stopping
 _FAILURES = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
 
@@ -17,6 +18,8 @@ def connect(socket: zmq.Socket[bytes], endpoint: str, keys: str | None) -> None:
     socket.linger = 0
     # A station that lost power closes nothing; without these, its next start would never be connected to.
     socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl, socket.tcp_keepalive_cnt = 1, 2, 1, 5
+    # Those probes wait behind what is unsent, and TCP's own tries grow two minutes apart while a cable is out.
+    socket.tcp_maxrt, socket.connect_timeout = _UNACKNOWLEDGED_MS, _CONNECTING_MS
     try:
         secure_client(socket, endpoint, keys)
         socket.connect(checked_endpoint(endpoint))

@@ -11,7 +11,7 @@ from edge.bus.wire import decode, encode
 from edge.commands import Ping
 from edge.errors import EdgeError, WrongCallError
 from edge.messages import Line, Stretch
-from tests.plant import eventually, status, verdict
+from tests.plant import eventually, free_port, status, verdict
 
 STRETCH = Stretch(station="top", run="a", origin="replay", next_seq=0, start=Line(0, 0), end=Line(1, 0))
 
@@ -30,6 +30,12 @@ def test_messages_survive_the_wire_and_strangers_do_not():
     for frames in ([b"verdict"], [b"verdict", b"{"], [b"status", b"{}"], [b"other", b"{}"]):
         assert decode(frames) is None
     assert decode(encode(replace(verdict(0), schema=2))) is None
+
+
+def test_a_connection_is_given_up_within_seconds_whether_idle_sending_or_opening():
+    with zmq.Context() as context, Asker(context, f"tcp://127.0.0.1:{free_port()}").socket as socket:
+        idle_ms = 1000 * (socket.tcp_keepalive_idle + socket.tcp_keepalive_cnt * socket.tcp_keepalive_intvl)
+        assert all(0 < limit_ms <= 7000 for limit_ms in (idle_ms, socket.tcp_maxrt, socket.connect_timeout))
 
 
 def test_a_whole_run_gives_no_warning():
