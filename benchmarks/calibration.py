@@ -1,11 +1,11 @@
-"""Calibration on rendered targets with known optics: PYTHONPATH=. python benchmarks/calibration.py [DRAWS]."""
+"""Calibration on rendered targets with known optics: python -m benchmarks.calibration [DRAWS]."""
 
 import sys
 import time
 
 import numpy as np
-from timing import machine, print_table, use_one_core
 
+from benchmarks.timing import machine, print_table, use_one_core
 from edge.calibrate.survey import Survey
 from edge.errors import EdgeError
 from tests.rendered import Optics, length_error, unevenness

@@ -1,7 +1,7 @@
 """False alarms and detection of drift, and what a profile adds to a frame's time.
 
-python benchmarks/drift.py alarms [DATA]    # the simulator, and DATA/conveyor-video
-python benchmarks/drift.py time
+python -m benchmarks.drift alarms [DATA]    # the simulator, and DATA/conveyor-video
+python -m benchmarks.drift time
 """
 
 import sys
@@ -13,8 +13,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from timing import FRAME_HEIGHT, FRAME_WIDTH, machine, print_table, use_one_core
 
+from benchmarks.timing import FRAME_HEIGHT, FRAME_WIDTH, machine, print_table, use_one_core
 from edge.arrays import Array
 from edge.capture.calibrated import Calibrated
 from edge.capture.sim.line import SimulatedLine

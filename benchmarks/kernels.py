@@ -1,9 +1,8 @@
-"""Time the kernels against the libraries, on one core: python -m benchmarks.kernels DATA
+"""Time the kernels against the libraries, on one core: python -m benchmarks.kernels DATA [--accuracy]
 
-Exits with 1 if a target is missed.
+Exits with 1 if a target is missed. --accuracy leaves the times out.
 """
 
-import math
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,15 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cv2
-import faiss
-import mahotas.features.texture
 import numpy as np
 from skimage.color import rgb2lab
-from skimage.feature import graycomatrix
 from sklearn.cluster import KMeans
 
 from benchmarks.timing import machine, median_ms, print_table, tiled_frame, use_one_core
 from edge.arrays import Array
+from edge.bench.kernel_peers import FOUR_DIRECTIONS, glcm_peers, kmeans_peers, reduce_by_opencv, region_peers
 from edge.files import pictures_in
 from edge.kernels.glcm import glcm
 from edge.kernels.kmeans import kmeans
@@ -27,7 +24,6 @@ from edge.kernels.reduce import reduce
 from edge.kernels.regions import largest_region
 from tests.naive import inertia
 
-FOUR_DIRECTIONS = ((0, 1), (1, 1), (1, 0), (1, -1))
 MOST_EXCESS_INERTIA = 0.01
 
 
@@ -46,89 +42,27 @@ def reduce_races(frame: Array) -> Iterator[Race]:
     yield Race("reduce 5x, against reading the frame", None, partial(reduce, frame, 5), {"max": frame.max})
     for picture, factors in ((frame, (5, 13, 26)), (frame[:396, :396].copy(), (2, 3, 4))):
         for factor in factors:
-            size = (picture.shape[1] // factor, picture.shape[0] // factor)
-            peers = {"OpenCV": partial(cv2.resize, picture, size, interpolation=cv2.INTER_AREA)}
+            peers = {"OpenCV": partial(reduce_by_opencv, picture, factor)}
             target = None if factor == 2 else 1  # at 2x ours is OpenCV
             yield Race(f"reduce {factor}x, {size_of(picture)}", target, partial(reduce, picture, factor), peers)
 
 
-def levels_of(gray: Array, levels: int) -> Array:
-    return gray >> (8 - int(math.log2(levels)))
-
-
-def glcm_by_opencv(gray: Array, levels: int) -> list[Array]:
-    pairs = (
-        [gray[:, :-1], gray[:, 1:]],
-        [gray[:-1, :-1], gray[1:, 1:]],
-        [gray[:-1], gray[1:]],
-        [gray[:-1, 1:], gray[1:, :-1]],
-    )
-    return [cv2.calcHist(pair, [0, 1], None, [levels, levels], [0, 256, 0, 256]) for pair in pairs]
-
-
-def glcm_by_scikit_image(gray: Array, levels: int) -> Array:
-    return graycomatrix(levels_of(gray, levels), [1], np.arange(4) * np.pi / 4, levels)
-
-
-def glcm_by_mahotas(gray: Array, levels: int) -> list[Array]:
-    level, outputs = levels_of(gray, levels), np.empty((4, levels, levels), np.int32)
-    return [mahotas.features.texture.cooccurence(level, way, outputs[way], symmetric=False) for way in range(4)]
-
-
 def glcm_races(frame: Array) -> Iterator[Race]:
     large = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
-    peers = {"OpenCV": glcm_by_opencv, "scikit-image": glcm_by_scikit_image, "mahotas": glcm_by_mahotas}
     targets = {8: 4, 16: 4, 32: 2}
     for gray, cases in ((large, targets), (reduce(large, 5), targets), (large[400:500, 900:1000].copy(), {8: None})):
         for levels, target in cases.items():
-            calls = {name: partial(peer, gray, levels) for name, peer in peers.items()}
             ours = partial(glcm, gray, levels, FOUR_DIRECTIONS)
-            yield Race(f"glcm, {levels} levels, {size_of(gray)}", target, ours, calls)
-
-
-def lab_by_opencv(bgr: Array) -> Array:
-    """The 8-bit conversion, which is OpenCV's fastest, with L* scaled back to 0 to 100."""
-    lab = cv2.transform(cv2.cvtColor(bgr, cv2.COLOR_BGR2Lab), np.diag([100 / 255, 1, 1]))
-    return lab.reshape(-1, 3).astype(np.float32)
-
-
-def kmeans_by_faiss(bgr: Array, k: int) -> Array:
-    points, model = lab_by_opencv(bgr), faiss.Kmeans(3, k, niter=10, min_points_per_centroid=1)
-    model.train(points[::509].copy())  # faiss would shuffle all the pixels to draw a sample of this size
-    return model.assign(points)[1]
-
-
-def kmeans_by_opencv(bgr: Array, k: int) -> Array:
-    points, stop = lab_by_opencv(bgr), (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 10, 0.1)
-    centres = cv2.kmeans(points[::61].copy(), k, None, stop, 1, cv2.KMEANS_PP_CENTERS)[2]
-    scores = centres @ points.T - (centres**2).sum(axis=1, keepdims=True) / 2
-    labels, best = np.zeros(len(points), np.uint8), scores[0]
-    for cluster in range(1, k):
-        np.maximum(labels, (scores[cluster] > best).view(np.uint8) * np.uint8(cluster), out=labels)
-        np.maximum(best, scores[cluster], out=best)
-    return labels
-
-
-def kmeans_by_scikit_learn(bgr: Array, k: int) -> Array:
-    points = lab_by_opencv(bgr)
-    return KMeans(k, n_init=1, random_state=0).fit(points[::61]).predict(points)
+            yield Race(f"glcm, {levels} levels, {size_of(gray)}", target, ours, glcm_peers(gray, levels))
 
 
 def kmeans_races(bgr: Array) -> Iterator[Race]:
-    peers = {"faiss": kmeans_by_faiss, "OpenCV": kmeans_by_opencv, "scikit-learn": kmeans_by_scikit_learn}
-    calls = {name: partial(peer, bgr, 3) for name, peer in peers.items()}
-    yield Race(f"kmeans, k = 3, {size_of(bgr)}", 20, partial(kmeans, bgr, 3), calls)
-
-
-def region_by_opencv(mask: Array) -> float:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    region = (labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()).view(np.uint8)
-    return cv2.arcLength(cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][0], closed=True)
+    yield Race(f"kmeans, k = 3, {size_of(bgr)}", 20, partial(kmeans, bgr, 3), kmeans_peers(bgr, 3))
 
 
 def region_races(bgr: Array) -> Iterator[Race]:
     for name, mask in (("k-means mask", kmeans(bgr, 2, channels="ab")[0] == 0), ("grain mask", kmeans(bgr, 4)[0] == 2)):
-        peers = {"OpenCV": partial(region_by_opencv, mask)}
+        peers = region_peers(mask)
         yield Race(f"largest_region, {name}, {size_of(mask)}", 1, partial(largest_region, mask), peers)
 
 
@@ -174,13 +108,13 @@ def compare_inertia(data: Path, frame: Array) -> bool:
     return worst <= MOST_EXCESS_INERTIA
 
 
-def main(data: Path) -> int:
+def main(data: Path, timed: bool) -> int:
     use_one_core()
     frame = tiled_frame(data)
     print(machine())
-    fast, close = run_races(frame), compare_inertia(data, frame)
+    fast, close = not timed or run_races(frame), compare_inertia(data, frame)
     return 0 if fast and close else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
+    sys.exit(main(Path(sys.argv[1]), "--accuracy" not in sys.argv) if sys.argv[1:] else __doc__)

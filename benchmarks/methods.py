@@ -1,6 +1,7 @@
 """The papers' methods against the same methods from libraries: `python -m benchmarks.methods DATA [METHOD...]`.
 
 Ours is timed from pixels to the verdict, with its checks for blank and strange pictures. A peer stops at the label.
+`--accuracy` in the place of the methods prints only the potato leaves' features beside the paper's.
 """
 
 import sys
@@ -11,10 +12,11 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from benchmarks import method_peers as peers
 from benchmarks.timing import machine, median_ms, print_table, tiled_frame, use_one_core
+from edge.bench import feature_peers as peers
+from edge.bench.method_peers import ON_WHITE, fastest_peer, timed_method
 from edge.inspection.inspector import Inspector
-from edge.inspection.methods import METHODS, configured
+from edge.inspection.methods import METHODS
 from edge.kernels.colour_counts import colour_counts
 from edge.kernels.distances import euclidean
 from edge.kernels.gabor import gabor_magnitudes
@@ -26,13 +28,7 @@ from edge.picture import Picture
 
 TARGET = 3
 TAUGHT = 240  # as in the acorn paper, the largest training set of the four
-ON_WHITE = ("histogram", "hsv")
 POTATO_MEANS = {"early_blight": (0.648, 0.921, 0.288, 0.863), "late_blight": (0.425, 0.902, 0.374, 0.891)}
-
-
-def timed_method(name):
-    # No library has the segmenter `belt`, so both sides take the seed by a threshold, after the white correction.
-    return configured(name, "threshold", settings=["white=yes"]) if name in ON_WHITE else METHODS[name]
 
 
 def speed_rows(name, examples, pictures):
@@ -40,15 +36,10 @@ def speed_rows(name, examples, pictures):
     inspector = Inspector(teach_classifier(examples, ["all"], method).recipe)
     model = inspector.recipe.model
     rows = tabulate(examples, method, groups=np.arange(len(examples))).rows
-    describers, classifiers = peers.peers_of(name, model.method, rows)
     for size, bgr in pictures.items():
         ours = model.method.describe(model.method.view(*model.method.read(Picture.from_bgr(bgr))))
-        # The fastest way to the features is paired with the fastest classifier.
-        describer = fastest({key: lambda call=call, bgr=bgr: call(bgr) for key, call in describers.items()})
-        vector = describers[describer](bgr)
-        classifier = fastest({key: lambda call=call, vector=vector: call(vector) for key, call in classifiers.items()})
-        describe, classify = describers[describer], classifiers[classifier]
-        times = median_ms({"ours": lambda: inspector.inspect(bgr), "peer": lambda: classify(describe(bgr))})  # noqa: B023
+        peer_name, vector, peer = fastest_peer(name, model.method, rows, bgr)
+        times = median_ms({"ours": partial(inspector.inspect, bgr), "peer": peer})
         ratio, apart = times["peer"] / times["ours"], np.linalg.norm(vector - ours) / np.linalg.norm(ours)
         verdict = f"{ratio:.2f}x{'' if ratio >= TARGET else ', missed'}"
         yield (
@@ -57,20 +48,15 @@ def speed_rows(name, examples, pictures):
             f"{times['ours']:.2f}",
             f"{times['peer']:.2f}",
             verdict,
-            f"{describer} + {classifier}",
+            peer_name,
             f"{apart:.1%}",
         )
-
-
-def fastest(calls):
-    times = median_ms(calls, rounds=2)
-    return min(times, key=times.get)
 
 
 def kernel_rows(bgr):
     """The kernels that these methods added, each against the library calls for the same numbers."""
     grey, templates = peers.grey_of(bgr), np.random.default_rng(0).random((TAUGHT, 1024), np.float32)
-    mask, light = peers.darker_half(bgr, grey), np.full(bgr.shape[1], 0.9)
+    mask, light = peers.darker_half(grey), np.full(bgr.shape[1], 0.9)
     plane, lengths = np.full_like(grey, 216), (templates**2).sum(axis=1)
     races = {
         "gabor_magnitudes": (
@@ -104,6 +90,11 @@ def potato_rows(examples):
 def main(data, names):
     use_one_core()
     leaves = read_classes(data / "potato-leaves" / "train")
+    print_table(
+        ["ours (the paper's)", "leaves", "contrast", "correlation", "energy", "homogeneity"], list(potato_rows(leaves))
+    )
+    if names == ["--accuracy"]:
+        return False
     examples = [leaves[index] for index in np.linspace(0, len(leaves) - 1, TAUGHT).astype(int)]
     pictures = {"400x400": cv2.resize(leaves[1].picture.read(), (400, 400)), "13 MP": tiled_frame(data)}
     bean = read_classes(data / "coffee-beans" / "train")[0].picture.read()
@@ -112,9 +103,6 @@ def main(data, names):
     print_table(["method", "picture", "ours, ms", "peer, ms", "ratio", "fastest peer", "features apart"], rows)
     print_table(["kernel, 400x400", "ours, ms", "peers, ms", "ratio"], list(kernel_rows(pictures["400x400"])))
     print(machine())
-    print_table(
-        ["ours (the paper's)", "leaves", "contrast", "correlation", "energy", "homogeneity"], list(potato_rows(leaves))
-    )
     return any("missed" in row[4] for row in rows)
 
 

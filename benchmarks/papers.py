@@ -5,6 +5,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.timing import print_table
 from edge.inspection.methods import METHODS
 from edge.learn.compare import compare_methods
 from edge.learn.dataset import read_classes
@@ -22,17 +23,11 @@ def results_of(methods, protocol, examples, test=()):
     return {result.name: result for result in comparison.results}
 
 
-def print_markdown(header, rows):
-    for cells in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(cells)} |")
-    print(flush=True)
-
-
 def main(data):
     threadpool_limits(1)
     sets = {name: (read_classes(data / name / "train"), read_classes(data / name / "test")) for name in DATA_SETS}
     found = {name: results_of(PAPERS, Protocol(test_folder=True), *sets[name]) for name in DATA_SETS}
-    print_markdown(
+    print_table(
         ["method", *DATA_SETS],
         [
             [
@@ -50,7 +45,7 @@ def main(data):
     blights = [[example for example in part if example.label != "healthy"] for part in sets["potato-leaves"]]
     segmenters = {name: PAPERS[name] for name in ("shape-glcm", "shape-glcm-threshold")}
     few = results_of(segmenters, Protocol(shots=11, test_folder=True, turned=PAPER_TURNS), *blights)
-    print_markdown(
+    print_table(
         ["method", "mean", "worst draw", "best draw", *(f"turned {degrees}°" for degrees in PAPER_TURNS)],
         [
             [
@@ -64,7 +59,7 @@ def main(data):
     )
 
     beans = {name: found["coffee-beans"][name].per_class["good"] for name in ("histogram", "hsv")}
-    print_markdown(
+    print_table(
         ["method", "sensitivity", "specificity", "precision"],
         [[f"`{name}`", *map(str, (good.recall, good.specificity, good.precision))] for name, good in beans.items()],
     )

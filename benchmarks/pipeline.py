@@ -1,10 +1,10 @@
 """A frame to a verdict, and the command's start, against their targets: `python -m benchmarks.pipeline DATA`."""
 
-import math
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -12,6 +12,7 @@ import faiss
 import numpy as np
 
 from benchmarks.timing import machine, median_ms, print_table, tiled_frame, use_one_core
+from edge.bench import feature_peers as peers
 from edge.files import pictures_in
 from edge.inspection.inspector import Inspector
 from edge.inspection.methods import METHODS
@@ -22,8 +23,9 @@ from edge.learn.teach import teach_classifier
 
 def library_shape_glcm(frame, taught):
     """Each stage as the calls that could do it; each takes the one before's answer."""
-    small = cv2.resize(frame, (832, 624), interpolation=cv2.INTER_AREA)
-    lab = cv2.cvtColor(small, cv2.COLOR_BGR2Lab)
+    small = peers.reduced(frame)
+    lab = peers.lab_of(small)
+    mask = peers.darker_cluster(lab)
 
     def by_faiss():
         points = lab[..., 1:].reshape(-1, 2).astype(np.float32)
@@ -31,36 +33,15 @@ def library_shape_glcm(frame, taught):
         model.train(points)
         return model.index.search(points, 1)[1].reshape(lab.shape[:2]) == 0
 
-    def by_opencv():
-        # Fitted on one pixel in 64, and labelled by the one line that parts two centres.
-        points = lab[::8, ::8, 1:].reshape(-1, 2).astype(np.float32)
-        stop = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_MAX_ITER, 20, 0.1)
-        first, second = cv2.kmeans(points, 2, None, stop, 1, cv2.KMEANS_PP_CENTERS)[2]
-        side = np.r_[0, first - second, 128 - (first @ first - second @ second) / 2]
-        return cv2.transform(lab, side[None]) > 128
-
-    mask = by_opencv().view(np.uint8)
-
-    def shape_by_contours():
-        outline = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
-        return 4 * math.pi * cv2.moments(outline)["m00"] / cv2.arcLength(outline, True) ** 2
-
-    def shape_by_labels():
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
-        return cv2.moments((labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()).view(np.uint8), True)
-
     def texture():
-        grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY) * mask
-        counts = cv2.calcHist([grey[:, :-1], grey[:, 1:]], [0, 1], None, [8, 8], [0, 256, 0, 256])
-        shares, (i, j) = counts / counts.sum(), np.indices((8, 8))
-        vector = [0, 0, (shares * (i - j) ** 2).sum(), (shares * i * j).sum(), (shares**2).sum(), 0]
+        vector = [0, 0, *peers.masked_texture(peers.grey_of(small), mask)]
         return ((taught - vector) ** 2).sum(axis=1).argmin()
 
     return {
-        "reduce": [lambda: cv2.resize(frame, (832, 624), interpolation=cv2.INTER_AREA)],
-        "L*a*b*": [lambda: cv2.cvtColor(small, cv2.COLOR_BGR2Lab)],
-        "k-means": [by_faiss, by_opencv],
-        "shape": [shape_by_contours, shape_by_labels],
+        "reduce": [partial(peers.reduced, frame)],
+        "L*a*b*": [partial(peers.lab_of, small)],
+        "k-means": [by_faiss, partial(peers.darker_cluster, lab)],
+        "shape": [partial(way, mask) for way in peers.SHAPE_WAYS.values()],
         "GLCM and neighbour": [texture],
     }
 
@@ -76,7 +57,7 @@ def main(data):
     ms = median_ms({"ours": lambda: paper.inspect(frame), **calls})
     fastest = {stage: min(ms[stage, at] for at in range(len(ways))) for stage, ways in stages.items()}
     print("Libraries, ms:", ", ".join(f"{stage} {taken:.2f}" for stage, taken in fastest.items()))
-    rows = [("`shape-glcm`, 13 MP", ms["ours"], sum(fastest.values()) / 6, "a sixth of the libraries' time")]
+    rows = [("`shape-glcm`, 13 MP", ms["ours"], sum(fastest.values()) / 8, "an eighth of the libraries' time")]
 
     beans = read_classes(data / "coffee-beans" / "train")
     start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""Spectra against scikit-learn: `python benchmarks/spectra.py speed`, or `accuracy [DATA]`."""
+"""Spectra against scikit-learn: `python -m benchmarks.spectra speed`, or `accuracy [DATA]`."""
 
 import sys
 import time
@@ -13,10 +13,8 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import recall_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
-from timing import machine, median_ms, print_table, use_one_core
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.timing import machine, median_ms, print_table, use_one_core
 from edge.inspection.inspector import Inspector
 from edge.learn.spectra.dataset import read_labelled
 from edge.learn.spectra.teach import folds, spectral_method, teach_spectra

@@ -31,6 +31,7 @@ _COMMANDS = (
     "display",
     "bridge",
     "doctor",
+    "bench",
 )
 
 

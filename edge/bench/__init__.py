@@ -1,0 +1,1 @@
+"""`edge bench`: every stage and method timed on generated frames, and two machines side by side."""
