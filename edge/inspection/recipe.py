@@ -18,12 +18,15 @@ from edge.files import printable, starter_for, write_atomically
 from edge.inspection.anomaly import Anomaly
 from edge.inspection.classify import Classify
 from edge.inspection.locate import Locate
+from edge.inspection.soundness import check_model, check_tradeoff
 from edge.inspection.spectral import Spectral
 from edge.models.tradeoff import Aim, Tradeoff
 
 FORMAT = 1
 MAX_UNPACKED_BYTES = 2**30
+MAX_HEAD_BYTES = 32 * 2**20  # of its JSON, which names every taught picture
 _HEAD = "recipe"
+_NUMBERS = frozenset(map(np.dtype, (bool, np.uint8, np.int32, np.int64, np.float32, np.float64)))
 
 
 class TaughtOn(Struct, frozen=True):
@@ -93,11 +96,18 @@ def read_recipe(path: str | Path) -> Recipe:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise EdgeError(f"unpacks to over {MAX_UNPACKED_BYTES >> 20} MB, the limit; teach it again")
+            if archive.getinfo(f"{_HEAD}.npy").file_size > MAX_HEAD_BYTES:
+                raise EdgeError(f"has over {MAX_HEAD_BYTES >> 20} MB of text, the limit; teach it with fewer pictures")
         with np.load(path, allow_pickle=False) as arrays:
             head = arrays[_HEAD].tobytes()
             if (version := msgspec.json.decode(head, type=_Version).format) != FORMAT:
                 raise EdgeError(f"has format {version}, and this edge reads format {FORMAT}; upgrade edge")
-            return msgspec.json.decode(head, type=Recipe, dec_hook=lambda _, name: arrays[name])
+            unread = set(arrays.files)
+            recipe = msgspec.json.decode(head, type=Recipe, dec_hook=lambda _, name: _taken(arrays, name, unread))
+        check_model(recipe.model)
+        if recipe.tradeoff:
+            check_tradeoff(recipe.tradeoff)
+        return recipe
     except EdgeError as error:
         cause = str(error)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -105,6 +115,16 @@ def read_recipe(path: str | Path) -> Recipe:
     except Exception as error:  # zipfile, zlib, numpy and msgspec each have their own
         cause = f"is not a recipe, or is damaged ({error}); copy it again, or make one with `edge train`"
     raise EdgeError(f"{printable(path)}: {cause}")
+
+
+def _taken(arrays: Mapping[str, Array], name: str, unread: set[str]) -> Array:
+    """Each once only, or a small file could fill the memory."""
+    if name not in unread:
+        raise ValueError("an array is missing, or is used twice")
+    unread.remove(name)
+    if (array := arrays[name]).dtype not in _NUMBERS or not array.ndim:
+        raise ValueError(f"{name} is no array of plain numbers")
+    return np.ascontiguousarray(array)
 
 
 def _split(record: Struct) -> tuple[bytes, dict[str, Array]]:

@@ -47,12 +47,12 @@ def test_a_damaged_file_is_refused(recipe_path, tmp_path, damage):
         edge.load_recipe(tmp_path / "bad.recipe")
 
 
-def test_weights_that_are_not_numbers_never_pass(recipe_path, tmp_path):
+def test_weights_that_are_not_numbers_are_refused(recipe_path, tmp_path):
     def spoil(head, arrays):
         arrays[head["model"]["method"]["classifier"]["bias_"]][0] = np.nan
 
-    verdict = edge.load_recipe(rewritten(recipe_path, tmp_path / "nan.recipe", spoil)).inspect(part("good", 200))
-    assert verdict.outcome == "error"
+    with pytest.raises(edge.EdgeError, match="`bias_` holds values that are not numbers"):
+        edge.load_recipe(rewritten(recipe_path, tmp_path / "nan.recipe", spoil))
 
 
 @pytest.mark.parametrize(
