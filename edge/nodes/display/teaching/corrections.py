@@ -21,6 +21,7 @@ from edge.nodes.display.teaching.naming import MOST_LETTERS, spelled_as
 from edge.nodes.display.teaching.products import Products, described
 from edge.nodes.display.teaching.records import Kind, Mark
 from edge.nodes.display.teaching.sheets import clipped
+from edge.nodes.display.teaching.stored import read_stored
 from edge.picture import Picture
 
 ANOMALY = "anomaly"  # the label of a defect without a name
@@ -102,7 +103,7 @@ class Corrections:
     def _finish(self) -> str:
         if not self._pending.exists():
             return ""
-        intent = msgspec.json.decode(self._pending.read_bytes(), type=_Intent)
+        intent = read_stored(self._pending, _Intent)
         try:
             sentence = self._carry_out(intent)
         except (EdgeError, OSError):

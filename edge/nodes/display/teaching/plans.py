@@ -26,6 +26,7 @@ from edge.nodes.display.teaching.orders import Found, GroupParts, GroupRegions, 
 from edge.nodes.display.teaching.products import Products, described
 from edge.nodes.display.teaching.records import Group, Item, Lesson, Mark
 from edge.nodes.display.teaching.sheets import Sheet
+from edge.nodes.display.teaching.stored import read_stored
 from edge.nodes.display.teaching.trials import try_out
 
 _OPTIONS = re.compile(r" \([^()]*--set [^()]*\)|,? or [^,;]*--\w+[^,;]*")  # advice for the command line alone
@@ -75,8 +76,8 @@ def grouping(products: Products, folder: Folder, recipe: Path | None) -> Plan:
 
 def open_groups(folder: Folder) -> list[Group]:
     try:
-        stored = msgspec.json.decode((folder.path / "groups.json").read_bytes(), type=_Groups).groups
-    except (FileNotFoundError, msgspec.DecodeError):  # grouping again makes it anew
+        stored = read_stored(folder.path / "groups.json", _Groups).groups
+    except (FileNotFoundError, EdgeError):  # grouping again makes it anew
         return []
     pile, groups = set(folder.ids("pile")), []
     sheets = {each: Sheet.beside(folder.file(each)) for each in pile if folder.card.kind == "boards"}
@@ -163,7 +164,7 @@ def training(products: Products, folder: Folder, afresh: bool) -> Plan:
 
 def trial(folder: Folder, lesson: str, archive: Archive, station: str, grading: GradingConfig | None) -> Plan:
     recipe = recipe_path(folder, lesson)
-    taught = msgspec.json.decode(recipe.with_suffix(".json").read_bytes(), type=Taught).pictures
+    taught = read_stored(recipe.with_suffix(".json"), Taught).pictures
     return lambda run: try_out(run, recipe, taught, folder.passes, archive, station, grading)
 
 

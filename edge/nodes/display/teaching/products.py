@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
 
-import msgspec
-
 from edge.errors import EdgeError
 from edge.files import printable
 from edge.learn.names import class_key, is_sound
@@ -15,6 +13,7 @@ from edge.messages import CLEAR
 from edge.nodes.display.teaching.folder import CARD, Card, Folder
 from edge.nodes.display.teaching.naming import folder_for, tidy
 from edge.nodes.display.teaching.records import Class, Kind, Product
+from edge.nodes.display.teaching.stored import read_stored
 
 
 class Products:
@@ -40,7 +39,9 @@ class Products:
 
     def all(self) -> list[Folder]:
         paths = sorted(card.parent for card in self.root.glob(f"[!.]*/{CARD}"))
-        self._folders = {path: self._folders.get(path) or Folder(path, _read_card(path / CARD)) for path in paths}
+        self._folders = {
+            path: self._folders.get(path) or Folder(path, read_stored(path / CARD, Card)) for path in paths
+        }
         for folder in self._folders.values():
             folder.refresh()
         return list(self._folders.values())
@@ -74,10 +75,3 @@ def described(folder: Folder) -> Product:
             "corrections alone forgets all that it knew. Add its pictures, or new ones of every kind, before you train."
         ),
     )
-
-
-def _read_card(path: Path) -> Card:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Card)
-    except msgspec.DecodeError as error:
-        raise EdgeError(f"{printable(path)}: is damaged, or from a newer edge ({error}); mend or remove it") from error

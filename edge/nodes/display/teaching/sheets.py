@@ -43,7 +43,7 @@ class Sheet(Struct, rename="camel", kw_only=True):
             return cls()
         try:
             return msgspec.json.decode(read_text(str(path)), type=cls, strict=False)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise EdgeError(f"{printable(path)}: is no LabelMe file ({error}); mend or remove it") from error
 
     def save(self, picture: Path) -> None:
