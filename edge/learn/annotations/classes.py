@@ -29,6 +29,8 @@ class Classes:
     def value(self, name: str) -> int:
         if not (key := class_key(name)):
             raise EdgeError("has a class without a name; name it")
+        if any(unicodedata.category(letter) == "Cc" for letter in name.strip()):
+            raise EdgeError(f"the class {name[:60]!r} has a control character in its name; type it again")
         if is_sound(name):
             return 0
         if key in _IGNORED:

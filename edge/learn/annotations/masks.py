@@ -101,6 +101,10 @@ def _class_list(path: str | None) -> tuple[list[str], dict[Colour, int]]:
         return read_names(path), {}
     with blaming(path):  # CVAT's, with lines like `knot:128,0,0::`
         rows = [line.split(":") for line in read_text(path).splitlines() if line.strip() and line[0] != "#"]
+        if odd := next((row[0] for row in rows if len(row) == 1), None):
+            raise EdgeError(
+                f"the line {odd[:40]!r} is not like `knot:128,0,0::`, and would shift the classes; remove it"
+            )
         rows.sort(key=lambda row: not is_sound(row[0]))
         if not is_sound(rows[0][0]):
             rows.insert(0, ["background", "0,0,0"])
