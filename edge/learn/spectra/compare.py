@@ -2,7 +2,7 @@
 
 import statistics
 import timeit
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import ClassVar, NamedTuple
 
@@ -20,6 +20,7 @@ from edge.learn.names import class_key
 from edge.learn.progress import Progress, silent, worked
 from edge.learn.protocols import Protocol, Split, splits
 from edge.learn.spectra.evaluate import Tested, acceptance, places_in, rows_of
+from edge.learn.spectra.folding import joined
 from edge.learn.spectra.membership import Membership, membership
 from edge.learn.spectra.method import SpectralMethod
 from edge.learn.spectra.teach import teach_spectra
@@ -70,7 +71,7 @@ def compare_spectra(
     A specimen that the columns `group` name in both sets is tested, and not taught.
     """
     trial = _trial(labelled, test, group, protocol)
-    results, tested, errors = [], {}, [*labelled.unreadable, *(test.unreadable if test else [])]
+    results, tested, errors = [], {}, list(map(str, labelled.unreadable + (test.unreadable if test else [])))
     for name, method in methods.items():
         try:
             answers = worked(partial(_answer, trial, method), trial.splits, f"{name}: testing", progress)
@@ -98,8 +99,8 @@ def _trial(labelled: Labelled, test: Labelled | None, group: Sequence[str], prot
         spectra = Spectra(spectra.wavelengths_nm, values, [*spectra.sources, *test.spectra.sources])
         labels, groups = labels + tested, np.concatenate([groups, _groups(test) + groups.max() + 1])
         if group:
-            groups = _joined(groups, [*_specimens(labelled.spectra, group), *_specimens(test.spectra, group)])
-    groups, truths = _joined(groups, (hash(row.tobytes()) for row in spectra.values)), places_in(classes, labels)
+            groups = joined(groups, [*_specimens(labelled.spectra, group), *_specimens(test.spectra, group)])
+    groups, truths = joined(groups, (hash(row.tobytes()) for row in spectra.values)), places_in(classes, labels)
     in_test = np.arange(len(labels)) >= len(labelled.labels)
     return _Trial(spectra, classes, truths, groups, splits(protocol, truths, groups, in_test, classes, "specimen"))
 
@@ -113,18 +114,6 @@ def _specimens(spectra: Spectra, group: Sequence[str]) -> list[Hashable]:
     columns = {class_key(name): cells for name, cells in spectra.columns.items()}
     rows = zip(*(columns[name] for name in sorted(named & columns.keys())), strict=True)
     return [tuple(map(class_key, cells)) if all(cells) else object() for cells in rows]
-
-
-def _joined(groups: Array, keys: Iterable[Hashable]) -> Array:
-    """The groups, joined wherever rows of two have the same key."""
-    from scipy.sparse import coo_matrix
-    from scipy.sparse.csgraph import connected_components
-
-    groups = np.unique(groups, return_inverse=True)[1]
-    first: dict[Hashable, int] = {}
-    originals = [first.setdefault(key, group) for key, group in zip(keys, groups, strict=True)]
-    links = coo_matrix((np.ones(len(groups)), (groups, originals)), shape=(groups.max() + 1,) * 2)
-    return np.asarray(connected_components(links, directed=False)[1][groups])
 
 
 def _answer(trial: _Trial, method: SpectralMethod, split: Split) -> _Answer:

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -13,13 +14,26 @@ from edge.arrays import Array
 from edge.errors import EdgeError, WrongCallError
 from edge.files import files_in, pictures_in, printable
 from edge.learn.names import class_key
-from edge.spectra.files import PRIVATE_FORMATS, SPECTRUM_SUFFIXES, read_columns, read_spectra, spectra_in
+from edge.spectra.files import PRIVATE_FORMATS, SPECTRUM_SUFFIXES, named_like_spectra, read_columns, read_spectra
 from edge.spectra.files.together import read_together
 from edge.spectra.spectrum import Labelled, Spectra
 
 Columns = Mapping[str, Sequence[str]]
 _MISSING = frozenset({"", "NA", "#N/A", "NaN", "nan"})
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+
+
+class Unread(str):
+    """The error of a spectrum that cannot be read, but whose label is known."""
+
+    source: str
+    label: str
+
+    @classmethod
+    def of(cls, error: str, source: str, label: str) -> Self:
+        unread = cls(error)
+        unread.source, unread.label = source, label
+        return unread
 
 
 def holds_spectra(path: str | Path) -> bool:
@@ -31,7 +45,8 @@ def holds_spectra(path: str | Path) -> bool:
 
 def _files(folder: str | Path) -> list[str]:
     """The spectra; failing those, any in private formats, so that the error can name the cause."""
-    return spectra_in(folder) or [path for path in files_in(folder) if Path(path).suffix.lower() in PRIVATE_FORMATS]
+    found = named_like_spectra(folder)
+    return found or [path for path in files_in(folder) if Path(path).suffix.lower() in PRIVATE_FORMATS]
 
 
 def read_labelled(
@@ -66,7 +81,11 @@ def read_labelled(
         raise EdgeError(f"{shown}: the label {garbled!r} is not UTF-8; save the table as CSV UTF-8")
     faults = {row: f"has no {label}; give it one" for row, cell in enumerate(cells) if cell in _MISSING}
     faults |= spectra.faults
-    unreadable += [f"{spectra.sources[row]}: {cause}" for row, cause in sorted(faults.items())]
+    if label != "class folder":
+        unreadable = list(map(str, unreadable))
+    for row, cause in sorted(faults.items()):
+        error, has_label = f"{spectra.sources[row]}: {cause}", cells[row] not in _MISSING
+        unreadable.append(Unread.of(error, spectra.sources[row], cells[row]) if has_label else error)
     rows = [row for row in range(len(cells)) if row not in faults]
     if not rows:
         raise EdgeError(f"{shown}: holds no spectrum that can be used. {unreadable[0]}")
@@ -105,7 +124,11 @@ def _read_folder(
         columns["class folder"] = [printable(places[path][0]) if places[path][1:] else "" for path in origins]
         columns["folder"] = [printable("/".join(places[path][:-1])) for path in origins]
     found = Spectra(spectra.wavelengths_nm, spectra.values, spectra.sources, spectra.faults, columns)
-    return found, labels_table, list(errors.values())
+    unreadable = [
+        Unread.of(error, printable(path), printable(places[path][0])) if places[path][1:] else error
+        for path, error in errors.items()
+    ]
+    return found, labels_table, unreadable
 
 
 def _is_plain_table(path: str) -> bool:

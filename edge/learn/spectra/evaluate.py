@@ -14,6 +14,8 @@ from edge.errors import EdgeError
 from edge.inspection.inspector import Inspector
 from edge.inspection.spectral import Spectral, instrument_faults
 from edge.learn.evaluate import Evaluation, as_taught, evaluation_of, tradeoff_of_verdicts
+from edge.learn.names import class_key
+from edge.learn.spectra.dataset import Unread
 from edge.learn.spectra.membership import Membership, membership
 from edge.spectra.grid import resampled
 from edge.spectra.spectrum import Labelled, Spectra
@@ -42,9 +44,14 @@ class Tested:
 def evaluate_spectra(
     inspector: Inspector, labelled: Labelled, incoming: float | None = None
 ) -> tuple[SpectraEvaluation, Tested]:
-    """A class that the recipe does not know counts as bad, and no label of it can be right."""
-    model, spectra = inspector.recipe.model, labelled.spectra
+    """A class that the recipe does not know counts as bad, and no label of it can be right.
+
+    A spectrum of a class that cannot be read counts as wrong, and as not passed.
+    """
+    model, readable = inspector.recipe.model, len(labelled.labels)
     assert isinstance(model, Spectral)
+    labelled = _with_unread(labelled, model.classes)
+    spectra = labelled.spectra
     truths = as_taught(labelled.labels, model.classes, inspector.name, "labels")
     verdicts = inspector.inspect_spectra(spectra)
     if all(verdict.outcome == "error" for verdict in verdicts):
@@ -55,9 +62,30 @@ def evaluate_spectra(
     evaluation = evaluation_of(inspector.recipe, model.classes, truths, verdicts, tradeoff, incoming, repeats)
     evaluation.errors = labelled.unreadable + evaluation.errors
     classes, (accepted, distances) = evaluation.classes, acceptance(model, spectra)
-    tested = Tested(model, spectra, np.arange(len(truths)), classes, places_in(classes, truths), distances)
-    members = membership(classes, tested.truths, accepted, repeats)
+    places, rows = places_in(classes, truths), np.arange(readable)
+    shown = spectra if readable == len(truths) else rows_of(spectra, rows)
+    tested = Tested(model, shown, rows, classes, places[rows], distances[rows])
+    members = membership(classes, places, accepted, repeats)
     return SpectraEvaluation(**structs.asdict(evaluation), membership=members), tested
+
+
+def _with_unread(labelled: Labelled, classes: Sequence[str]) -> Labelled:
+    """With a row of NaN at the end for each. A row of totals is of no class, and stays out."""
+    spelled = {class_key(name): name for name in (*classes, *set(labelled.labels))}
+    unread = [each for each in labelled.unreadable if isinstance(each, Unread) and class_key(each.label) in spelled]
+    counted = set(unread)
+    others = [str(error) for error in labelled.unreadable if error not in counted]
+    if not unread:
+        return labelled._replace(unreadable=others)
+    spectra, groups = labelled.spectra, labelled.groups
+    values = np.pad(spectra.values, ((0, len(unread)), (0, 0)), constant_values=np.nan)
+    faults = dict(enumerate(map(str, unread), len(spectra.values)))
+    return Labelled(
+        Spectra(spectra.wavelengths_nm, values, [*spectra.sources, *(each.source for each in unread)], faults),
+        labelled.labels + [spelled[class_key(each.label)] for each in unread],
+        None if groups is None else np.append(groups, groups.max() + 1 + np.arange(len(unread))),
+        others,
+    )
 
 
 def acceptance(model: Spectral, spectra: Spectra) -> tuple[Array, Array]:

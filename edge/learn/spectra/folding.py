@@ -1,6 +1,6 @@
 """Dividing labelled spectra for cross-validation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -20,6 +20,18 @@ def as_rows(vectors: Array, labels: Sequence[str] | Array, groups: Array | None)
     names, numbers = np.unique(np.asarray(labels), return_inverse=True)
     groups = np.arange(len(numbers)) if groups is None else groups
     return Rows(vectors, numbers, groups, np.ones(len(numbers), bool), len(names), (vectors.shape[1],))
+
+
+def joined(groups: Array, keys: Iterable[Hashable]) -> Array:
+    """The groups, joined wherever rows of two have the same key."""
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+
+    groups = np.unique(groups, return_inverse=True)[1]
+    first: dict[Hashable, int] = {}
+    originals = [first.setdefault(key, group) for key, group in zip(keys, groups, strict=True)]
+    links = coo_matrix((np.ones(len(groups)), (groups, originals)), shape=(groups.max() + 1,) * 2)
+    return np.asarray(connected_components(links, directed=False)[1][groups])
 
 
 def splits(rows: Rows, seed: int = 0) -> Iterator[tuple[Array, Array]]:

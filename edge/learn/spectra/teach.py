@@ -1,7 +1,7 @@
 """From labelled spectra to a `spectra` recipe."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,7 @@ from edge.inspection.spectral import Spectral, accepting, instrument_faults, is_
 from edge.learn.progress import Progress, silent
 from edge.learn.spectra.accepting import held_out_distances, least_odds, limits, strictest
 from edge.learn.spectra.choosing import chosen_seats, taught_committee
-from edge.learn.spectra.folding import FOLDS, as_rows, folds, thinned
+from edge.learn.spectra.folding import FOLDS, as_rows, folds, joined, thinned
 from edge.learn.spectra.forecasts import Judge
 from edge.learn.spectra.method import PAPER_METHODS, SPECTRAL_METHODS, SpectralMethod, spectral_method
 from edge.learn.teach import MAX_CLASSES, Taught, passes_for, who_passes
@@ -42,7 +42,9 @@ def teach_spectra(
     """`passing` names the classes that pass besides `good` and `ok`, or is `["all"]`."""
     spectra, classes = labelled.spectra, tuple(sorted(map(str, set(labelled.labels))))
     faults = instrument_faults(spectra.values)
-    every = as_rows(spectra.values, labelled.labels, labelled.groups)
+    digests = [hash(row.tobytes()) for row in spectra.values]  # a copy must not be tested on its original
+    groups = joined(np.arange(len(digests)) if labelled.groups is None else labelled.groups, digests)
+    every = as_rows(spectra.values, labelled.labels, groups)
     every = every[np.delete(np.arange(len(every)), list(faults))] if faults else every
     _require_enough(every, classes)
     passes = passes_for(classes, passing, aim)
@@ -88,8 +90,21 @@ def teach_spectra(
         f"Accepted by their own class: {members:.1%}; unsure, in no class or in several: {1 - alone.mean():.1%}",
         *who_passes(classes, passes),
     ]
-    left_out = [*labelled.unreadable, *(f"{spectra.sources[row]}: {fault}" for row, fault in faults.items())]
-    return Taught(tuned(recipe, aim) if aim else recipe, left_out, _advice(rows, classes), summary)
+    left_out = [*map(str, labelled.unreadable), *(f"{spectra.sources[row]}: {fault}" for row, fault in faults.items())]
+    advice = _contradictions(labelled, digests, faults) + _advice(rows, classes)
+    return Taught(tuned(recipe, aim) if aim else recipe, left_out, advice, summary)
+
+
+def _contradictions(labelled: Labelled, digests: Sequence[int], left_out: Container[int]) -> list[str]:
+    first: dict[int, int] = {}
+    labels, sources = labelled.labels, labelled.spectra.sources
+    pairs = [(first.setdefault(digest, row), row) for row, digest in enumerate(digests) if row not in left_out]
+    if not (odd := [pair for pair in pairs if labels[pair[0]] != labels[pair[1]]]):
+        return []
+    example = " and ".join(f"{sources[row]} ({labels[row]})" for row in odd[0])
+    return [
+        f"identical spectra have different labels in {len(odd)} of the rows, such as {example}; correct or delete them"
+    ]
 
 
 def _require_enough(rows: Rows, classes: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -33,12 +33,32 @@ PRIVATE_FORMATS = {
     ".spa": "Thermo OMNIC",
 }
 _NO_DATA = re.compile(r"~\$|(readme|licen[cs]e)\b", re.I)  # ~$ starts the lock file of an open workbook
+_LABELS = re.compile(r"labels?\b|\b(classes|metadata)\b", re.I)
+
+
+def named_like_spectra(folder: str | Path) -> list[str]:
+    """Those of `files_in` that are."""
+    named = ((path, Path(path)) for path in files_in(folder))
+    return [path for path, file in named if file.suffix.lower() in SPECTRUM_SUFFIXES and not _NO_DATA.match(file.name)]
 
 
 def spectra_in(folder: str | Path) -> list[str]:
-    """Those of `files_in` that are named like spectra."""
-    named = ((path, Path(path)) for path in files_in(folder))
-    return [path for path, file in named if file.suffix.lower() in SPECTRUM_SUFFIXES and not _NO_DATA.match(file.name)]
+    """The files to inspect: all that are named like spectra, but for the one table of their labels."""
+    paths = named_like_spectra(folder)
+    tables = [path for path in paths if _LABELS.search(Path(path).stem.replace("_", " ")) and _holds_labels(path)]
+    return [path for path in paths if path not in tables] if len(tables) == 1 < len(paths) else paths
+
+
+def _holds_labels(path: str) -> bool:
+    """A damaged spectrum must not be taken for one, so it needs a column that is mostly words."""
+    with suppress(EdgeError):
+        read_spectra(path)
+        return False
+    try:
+        columns = read_columns(path).values()
+    except EdgeError:
+        return False
+    return any(2 * sum(cell[:1].isalpha() for cell in cells) > len(cells) for cells in columns)
 
 
 def read_spectra(path: str | Path) -> Spectra:

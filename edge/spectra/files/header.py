@@ -12,7 +12,7 @@ import numpy as np
 from edge.arrays import Array
 from edge.errors import EdgeError
 from edge.spectra.files.axis import MIN_POINTS, Unit, is_in_order, rising_nm, unit_in
-from edge.spectra.files.text import DELIMITERS, cells_of, column_names
+from edge.spectra.files.text import DELIMITERS, PLACEHOLDER, cells_of, column_names
 
 # 939.5, X939.5, band740, 939,5 nm, 4000 cm-1, 9.395E+02
 _HEADING = re.compile(r"(\D{0,24})(\d{1,9}(?:[.,]\d{1,20})?(?:e[+-]?\d\d?)?)((?:\D{1,20}1?| ?\(?1/cm)[)\]]?)?", re.I)
@@ -67,10 +67,20 @@ def _header(line: str, delimiter: str, title: str) -> Header | None:
             f"the heading {odd[:40]!r} is not written like the wavelength {cells[min(numbers)]!r}; "
             "write them all alike, without thousands separators"
         )
+    beside = {min(numbers) - 1: axis[:2], max(numbers) + 1: axis[:-3:-1]}
+    if lost := next((cell for at, cell in rest if at in beside and _is_lost_wavelength(cell, *beside[at])), None):
+        raise EdgeError(f"the heading {lost!r} stands where a wavelength would; write the wavelength, or a name")
     wavelengths_nm, order = rising_nm(axis, unit_in(style) or axis_unit_in([*title.splitlines(), cells[0]]))
     wavelengths_nm.flags.writeable = False
     others = dict(zip(column_names(rest), (position for position, _ in rest), strict=True))
     return Header(delimiter, cells, list(numbers), others, wavelengths_nm, order)
+
+
+def _is_lost_wavelength(cell: str, outermost: float, inner: float) -> bool:
+    """Whether a heading beside the wavelengths stands for a lost number, or has the next one among words."""
+    number = re.search(r"\d{1,9}(\.\d{1,20})?", cell)
+    is_next = number and abs(float(number[0]) - (2 * outermost - inner)) < abs(outermost - inner) / 2
+    return bool(is_next or PLACEHOLDER.fullmatch(cell))
 
 
 def axis_unit_in(lines: list[str]) -> Unit | None:

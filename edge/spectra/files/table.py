@@ -1,6 +1,7 @@
 """A table with a spectrum in each row, read in blocks so that only its numbers stay in memory."""
 
 import csv
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +15,7 @@ from edge.arrays import Array
 from edge.errors import EdgeError
 from edge.spectra.files.axis import MAX_VALUES, refuse_size, spectra_of
 from edge.spectra.files.header import Header
-from edge.spectra.files.text import Lines, cells_of, with_decimal_points
+from edge.spectra.files.text import SUMMARY, Lines, cells_of, with_decimal_points
 from edge.spectra.spectrum import Spectra
 
 _BLOCK_VALUES = 8192
@@ -47,7 +48,26 @@ def read_table(name: str, header: Header, lines: Lines, size: int) -> Spectra:
     if not places:
         raise EdgeError("has wavelengths but no spectrum below them; give a table with a spectrum in each row")
     store.resize((len(places), points), refcheck=False)
+    _refuse_unheaded(header, columns)
+    for row, word in _summaries(list(columns.values()), len(places)):
+        store[row], faults[row] = np.nan, f"is a row of {word!r}, not a part's spectrum; delete it, or rename the part"
     return spectra_of(name, header.wavelengths_nm, store, places, faults, columns)
+
+
+def _refuse_unheaded(header: Header, columns: dict[str, list[str]]) -> None:
+    """An empty heading before the wavelengths is usual over row names or a gap, but not over readings."""
+    for name, at in header.others.items():
+        if at == header.readings[0] - 1 and not header.cells[at] and re.fullmatch(r"-?\d*[.,]\d+", columns[name][0]):
+            raise EdgeError(f"column {at + 1} has no heading where a wavelength would stand; write it, or a name")
+
+
+def _summaries(columns: list[list[str]], count: int) -> Iterator[tuple[int, str]]:
+    """The rows of totals and means at the foot. A word that other rows have too is a label."""
+    for row in range(count - 1, 1, -1):
+        words = [cells[row] for cells in columns if SUMMARY.fullmatch(cells[row]) and cells.count(cells[row]) == 1]
+        if not words:
+            return
+        yield row, words[0]
 
 
 def _rows(header: Header, lines: Lines) -> Iterator[tuple[int, list[str], str | EdgeError]]:

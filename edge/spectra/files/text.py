@@ -15,6 +15,8 @@ MAX_TITLE_LINES = 500
 _MAX_LINE_CHARACTERS = 8_000_000
 _NO_THOUSANDS = re.compile(r",(?!\d{3}(?![\deE]))|(?<!\d)0?,|\d{4},")
 _GROUPED = re.compile(r"\d{1,3}(,\d{3}\.|\.\d{3},)\d{1,20}")
+SUMMARY = re.compile(r"\W*((grand |sub)?totals?|sum|mean|average|avg|median|st\.?d\.?( ?dev)?|stdev|min|max)\W*", re.I)
+PLACEHOLDER = re.compile(r"n/?a|nan|-?inf(inity)?|null|none|error|#.{2,9}|\?+|-+", re.I)  # where a number was lost
 
 Lines = Iterator[tuple[int, str]]  # each with its number, from 1
 

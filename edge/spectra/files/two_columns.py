@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from edge.arrays import Array
 from edge.errors import EdgeError
 from edge.spectra.files.axis import MAX_POINTS, is_in_order, refuse_size, rising_nm, spectra_of, unit_in
 from edge.spectra.files.header import axis_unit_in
-from edge.spectra.files.text import with_decimal_points
+from edge.spectra.files.text import PLACEHOLDER, SUMMARY, with_decimal_points
 from edge.spectra.spectrum import Spectra
 
 _NUMBER = r"[-+\u2212]?+[.,]?+\d(?:[\d.]|,(?=\d))*+(?:[eE][-+]?\d++)?+"
@@ -18,15 +19,30 @@ _FIRST_POINT = re.compile(
 _NUMBERED = re.compile(r'[\s"]*+[-+]?\.?\d')
 _DECLARED_POINTS = re.compile(r"^(?:Number of Pixels in (?:Processed )?Spectrum|NPOINTS)\W+(\d{1,9})", re.M | re.I)
 _BLANK = ' \t\n",;|'
+_REMARK = re.compile(  # a column of text after the two numbers
+    r'^(?:([-+\d.,eE" ]++([\t;|])[-+\d.,eE" ]++)\2|([-+\d.eE" ]++,[-+\d.eE" ]++),)[ "]*+(?!(?i:nan|inf)\b)[^\W\d].*',
+    re.M,
+)
+_WORD_AND_VALUE = re.compile(r'[\s"]*+([^\d\t,;|"]{1,40}?)[ "]*+[\t,;| ][ "]*+(-?\d{1,20}(?:[.,]\d{1,20})?)[\s",;|]*+')
 
 
 def read_two_columns(name: str, text: str) -> Spectra:
+    try:
+        return _read(name, text)
+    except EdgeError:  # looking for remarks first would double the time of every plain file
+        if (plain := _REMARK.sub(r"\1\3", text)) == text:
+            raise
+    return _read(name, plain)
+
+
+def _read(name: str, text: str) -> Spectra:
     start = _start_of_points(text)
     title, lines = text[:start], text[start:].split("\n")
     if len(lines) > 2 * MAX_POINTS:  # every other line may be empty
         refuse_size(1, len(lines))
+    below = ""
     while not _NUMBERED.match(lines[-1]) and len(lines) > 1:  # a footer
-        lines.pop()
+        below = lines.pop()
     delimiter = _delimiter(lines[0])
     body = "\n".join(lines)
     if '"' in body:
@@ -46,6 +62,9 @@ def read_two_columns(name: str, text: str) -> Spectra:
     above = title.strip(_BLANK).rpartition("\n")[2]
     if len(points) > 1 and _is_damaged_point(above, *points[:2, 0].tolist()):
         raise EdgeError(f"the line {above[:40]!r} is not a wavelength and a value; export the file again")
+    for line, values in ((above, points[:6, 1]), (below, points[:-7:-1, 1])):
+        if _lacks_wavelength(line, values):
+            raise EdgeError(f"the line {line.strip()[:40]!r} has a word in place of its wavelength; put it back")
     headings = re.split(r"[\t,;|]", above)
     if [bool(re.match(r"\W*wave", heading, re.I)) for heading in headings] == [False, True] and is_in_order(
         points[:, 1]
@@ -71,6 +90,16 @@ def _is_damaged_point(line: str, first: float, second: float) -> bool:
     """Whether the line above the points, which would pass for a heading, starts with the wavelength before theirs."""
     number = re.match(r"\d+(\.\d+)?", line)
     return number is not None and abs(float(number[0]) - first) <= 2 * abs(second - first) + 1
+
+
+def _lacks_wavelength(line: str, nearest: Array) -> bool:
+    """Whether a word and a number beside the points are one of them, rather than a setting or a total."""
+    if not (match := _WORD_AND_VALUE.fullmatch(line)) or SUMMARY.fullmatch(match[1]):
+        return False
+    value = float(match[2].replace(",", "."))
+    with np.errstate(all="ignore"):
+        goes_on = value % 1 and abs(value - nearest[0]) <= 2 * np.abs(np.diff(nearest)).max(initial=0)
+    return bool(PLACEHOLDER.fullmatch(match[1]) or (goes_on and match[1].isalpha()))
 
 
 def _delimiter(line: str) -> str:
