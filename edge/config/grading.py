@@ -10,6 +10,7 @@ from edge.config.fields import text, within
 
 REJECT = "reject"
 ANY = "any"
+MOST_RULES = 200  # each defect weighs every rule against every other
 
 _Name = Annotated[str, text("a name")]
 _Several = Annotated[tuple[_Name, ...], Meta(min_length=1)]
@@ -61,6 +62,8 @@ class GradingConfig(Struct, frozen=True, kw_only=True):
     rules: tuple[RuleConfig, ...] = ()
 
     def __post_init__(self) -> None:
+        if len(self.rules) > MOST_RULES:
+            raise ValueError(f"rules are over {MOST_RULES}, the limit; name several defects in one rule")
         keys = [*map(name_key, self.grades), REJECT]
         if len(set(keys)) < len(keys):
             raise ValueError(f'grades is {list(self.grades)}; name each grade that passes once, and leave "reject" out')

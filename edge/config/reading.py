@@ -5,6 +5,7 @@ A section is a Struct, and `tuple[Struct, ...]` is a list of `[[tables]]`. Any o
 """
 
 import difflib
+import io
 import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
@@ -15,6 +16,8 @@ from msgspec import Meta, Struct, structs
 from edge.errors import WrongCallError
 from edge.files import printable
 
+MOST_BYTES = 256 * 2**10
+MOST_DOTS = 200  # on a line: the parser's memory grows with the square of a dotted name's length
 _Section = TypeVar("_Section", bound=Struct)
 
 
@@ -26,12 +29,22 @@ class _File(NamedTuple):
 def read_settings(path: str | Path, root: type[_Section]) -> _Section:
     name = printable(path)
     try:
-        table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        with Path(path).open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
+            raise WrongCallError(f"{name}: is over {MOST_BYTES >> 10} kB, the limit; give the TOML file of settings")
+        if any(line.count(b".") > MOST_DOTS for line in content.splitlines()):
+            raise WrongCallError(f"{name}: has a line with over {MOST_DOTS} dots, the limit; break it up")
+        table = tomllib.loads(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read())
+    except WrongCallError:
+        raise
     except OSError as error:
         raise WrongCallError(f"{name}: {error.strerror}; give the path of a TOML file") from error
     except UnicodeDecodeError as error:
         raise WrongCallError(f"{name}: is not UTF-8 text; give a TOML file saved as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
+    except RecursionError as error:
+        raise WrongCallError(f"{name}: is nested too deeply; no setting needs a list within a list") from error
+    except ValueError as error:  # also a number with thousands of digits
         cure = 'write each setting as name = "text" or name = 2.5, and paths with /'
         raise WrongCallError(f"{name}: is not valid TOML: {error}; {cure}") from error
     try:
@@ -78,13 +91,20 @@ def _converted(value: Any, hint: Any, key: str, file: _File) -> Any:
     try:
         converted = msgspec.convert(value, hint)
     except (msgspec.ValidationError, UnicodeError):
-        raise WrongCallError(f"{key} is {value!r}; give {meta.description}, or leave it out") from None
+        raise WrongCallError(f"{key} is {_shown(value)}; give {meta.description}, or leave it out") from None
     if meta.extra is None or file.folder is None or converted in meta.extra["names"]:
         return converted
     if converted.startswith(meta.extra["schemes"]):
         return converted
     anchored = str(file.folder / converted)
     return f"./{anchored}" if anchored in meta.extra["names"] else anchored
+
+
+def _shown(value: object) -> str:
+    try:
+        return text if len(text := repr(value)) <= 200 else f"{text[:200]}..."
+    except (ValueError, RecursionError):
+        return "too long to show"
 
 
 def _meta(hint: Any) -> Meta:
