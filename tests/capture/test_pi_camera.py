@@ -19,6 +19,7 @@ from edge.config.camera import CameraConfig
 from edge.errors import EdgeError
 from edge.picture import Picture
 from tests.camera import STAND_IN, yuv420
+from tests.plant import eventually
 
 FIXED = CameraConfig(exposure_us=520, gain=1.5, red_gain=2.0, blue_gain=1.25, focus=4.0)
 
@@ -193,7 +194,7 @@ def test_trying_again_leaks_no_descriptors(rig):
     cycle()
     before = open_descriptors()
     assert [cycle(), cycle()] == [(200, 120)] * 2
-    assert open_descriptors() <= before
+    eventually(lambda: open_descriptors() <= before)  # the last frame may be let go by another thread
 
 
 def test_the_real_import_error_is_shown(rig, running, monkeypatch, tmp_path):
