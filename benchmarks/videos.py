@@ -7,6 +7,8 @@ from pathlib import Path
 
 from benchmarks.timing import print_table
 
+VIDEOS = ("conveyor_belt.mp4", "bolt-multi-size-detection.gif")
+
 
 def verdicts(video):
     edge = [sys.executable, "-m", "edge"]
@@ -22,5 +24,5 @@ def verdicts(video):
 
 
 if __name__ == "__main__":
-    videos = sorted(Path(sys.argv[1], "conveyor-video").resolve().glob("*.mp4"))
+    videos = [Path(sys.argv[1], "conveyor-video", name).resolve() for name in VIDEOS]
     print_table(["video", "verdicts"], [[video.name, verdicts(video)] for video in videos])

@@ -61,15 +61,15 @@ def lines_of(arguments: Sequence[str], throttle: Throttle | None = None) -> Iter
 
 
 def _pace(pid: int, throttle: Throttle, done: Event) -> None:
-    """Stop and continue a process. Each stop is as long as the run before it calls for, since a sleep overshoots."""
-    with suppress(ProcessLookupError):
-        owed_s = 0.0
-        while throttle.quota < 1 and not done.is_set():
-            start_s = time.perf_counter()
-            time.sleep(PERIOD_S * throttle.quota)
+    """Stop and continue a process, so that its CPU time grows by the quota of the time that passes."""
+    cpu_clock = ~pid << 3 | 2  # Linux's clock_getcpuclockid, which Python lacks
+    with suppress(OSError):  # it has ended
+        due_s, used_s = time.perf_counter(), time.clock_gettime(cpu_clock)
+        while throttle.quota < 1 and not done.wait(PERIOD_S * throttle.quota):
             os.kill(pid, signal.SIGSTOP)
-            stop_s = time.perf_counter()
-            owed_s = max(owed_s, -PERIOD_S) + (stop_s - start_s) * (1 / throttle.quota - 1)
-            done.wait(max(0, owed_s))
-            os.kill(pid, signal.SIGCONT)
-            owed_s -= time.perf_counter() - stop_s
+            try:
+                before_s, used_s, now_s = used_s, time.clock_gettime(cpu_clock), time.perf_counter()
+                due_s = max(due_s + (used_s - before_s) / throttle.quota, now_s - PERIOD_S)  # idle time is not saved up
+                done.wait(due_s - now_s)
+            finally:
+                os.kill(pid, signal.SIGCONT)

@@ -131,14 +131,14 @@ def read_result(path: str | Path) -> Result:
         if len(content) > MAX_BYTES:
             raise EdgeError(f"is over {MAX_BYTES >> 20} MB, which no result is")
         # json takes the byte order marks and the UTF-16 that Notepad and PowerShell write.
-        record = json.loads(content, parse_constant=str)
+        record = json.loads(content)
         if (version := msgspec.convert(record, _Version).format) != FORMAT:
             raise EdgeError(f"has format {version}, and this edge reads format {FORMAT}")
-        return msgspec.convert(record, Result)
+        return msgspec.json.decode(json.dumps(record), type=Result)
     except EdgeError as error:
         cause = str(error)
     except OSError as error:
         cause = str(error.strerror)
-    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
         cause = f"is no result, or is damaged ({error})"
     raise EdgeError(f"{printable(path)}: {cause}; give a file that this version's `edge bench -o FILE` wrote")

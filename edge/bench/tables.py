@@ -1,7 +1,7 @@
 """One result, or two side by side, as titled tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from edge.bench.belt import Belt, busiest
@@ -85,13 +85,11 @@ def figure(value: float) -> str:
     return f"{value:.0f}" if value >= 100 else f"{value:#.3g}".rstrip(".")
 
 
-def markdown(table: TextTable) -> str:
+def markdown(table: TextTable, written: Callable[[str], str] = str) -> str:
+    """A cell stays one cell, and holds no HTML."""
     lines = (table.header, ["---"] * len(table.header), *table.rows)
-    return "".join(f"| {' | '.join(re.sub(r'[|<]', _escaped, str(cell)) for cell in line)} |\n" for line in lines)
-
-
-def _escaped(found: re.Match[str]) -> str:
-    return f"\\{found[0]}"
+    cells = ([re.sub(r"([|<])", r"\\\1", written(str(cell))) for cell in line] for line in lines)
+    return "".join(f"| {' | '.join(line)} |\n" for line in cells)
 
 
 def _p99(timing: Timing) -> str:

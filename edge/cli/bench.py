@@ -72,7 +72,7 @@ def bench(paths: tuple[str, ...], as_json: bool, as_markdown: bool, report: str 
             say(f"### {title}" if as_markdown else title)
             click.echo()
             if as_markdown:
-                click.echo("".join(f"{harmless(line)}\n" for line in tables.markdown(table).split("\n")), nl=False)
+                click.echo(tables.markdown(table, harmless))
             else:
                 print_tables([table])
             for note in notes:
