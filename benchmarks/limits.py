@@ -189,8 +189,9 @@ def display_cases() -> Iterator[Case]:
 
     def post(path: str, body: bytes, times: int = 1) -> str:
         try:
-            with opener.open(urllib.request.Request(f"{url}/api/{path}", body, {"Origin": url}), timeout=CAP_S):
-                return "accepted"
+            request = urllib.request.Request(f"{url}/api/{path}", body, {"Origin": url})
+            with opener.open(request, timeout=CAP_S) as answer:
+                return answer.read().decode()
         except urllib.error.HTTPError as reply:
             return post(path, body, times - 1) if times > 1 else reply.read().decode()
 

@@ -23,7 +23,8 @@ SPECTRA = {
         ]
     ).encode(),
     "columns.csv": "".join(["Wavelength (nm),Value\n", *map("{},{}\n".format, _NM, _VALUES)]).encode(),
-    "packed.jdx": b"##TITLE=oak\n##JCAMP-DX=4.24\n##XUNITS=NANOMETERS\n##YUNITS=ABSORBANCE\n##XFACTOR=1\n##YFACTOR=0.01\n"
+    "packed.jdx": b"##TITLE=oak\n##JCAMP-DX=4.24\n##XUNITS=NANOMETERS\n##YUNITS=ABSORBANCE\n"
+    b"##XFACTOR=1\n##YFACTOR=0.01\n"
     b"##FIRSTX=900\n##LASTX=970\n##NPOINTS=8\n##XYDATA=(X++(Y..Y))\n900A0JU\n930A3KV\n970B1\n##END=\n",
     "floats.spc": struct.pack("<BBxbIddIB", 0, 0x4B, -128, len(_NM), 900, 1010, 1, 3).ljust(544, b"\0")
     + np.array(_VALUES, "<f4").tobytes(),
