@@ -73,6 +73,12 @@ def test_a_table_of_labels_is_no_part_but_a_damaged_spectrum_is(tmp_path):
     assert spectra_in(tmp_path) == [str(tmp_path / "red label.csv"), str(tmp_path / "scans.csv")]
 
 
+def test_a_table_of_labels_is_known_by_the_column_that_it_shares(tmp_path):
+    (tmp_path / "scans.csv").write_text(TABLE)
+    (tmp_path / "ref.csv").write_text("board,age,sort\n" + "".join(f"{200 + n},{n},oak\n" for n in range(9)))
+    assert spectra_in(tmp_path) == [str(tmp_path / "scans.csv")]
+
+
 def test_identical_spectra_share_a_fold_and_differing_labels_are_told(monkeypatch):
     labelled, seen, held_out = synthetic(classes=2, each=12, points=30), [], teach.held_out_distances
     labelled.spectra.values[20] = labelled.spectra.values[3]

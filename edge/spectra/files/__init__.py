@@ -33,6 +33,7 @@ PRIVATE_FORMATS = {
     ".spa": "Thermo OMNIC",
 }
 _NO_DATA = re.compile(r"~\$|(readme|licen[cs]e)\b", re.I)  # ~$ starts the lock file of an open workbook
+_FEW_FILES = 50
 _LABELS = re.compile(r"labels?\b|\b(classes|metadata)\b", re.I)
 
 
@@ -45,8 +46,27 @@ def named_like_spectra(folder: str | Path) -> list[str]:
 def spectra_in(folder: str | Path) -> list[str]:
     """The files to inspect: all that are named like spectra, but for the one table of their labels."""
     paths = named_like_spectra(folder)
-    tables = [path for path in paths if _LABELS.search(Path(path).stem.replace("_", " ")) and _holds_labels(path)]
+    named = [path for path in paths if _LABELS.search(Path(path).stem.replace("_", " "))]
+    tables = [path for path in named or _joining(paths) if _holds_labels(path)]
     return [path for path in paths if path not in tables] if len(tables) == 1 < len(paths) else paths
+
+
+def _joining(paths: list[str]) -> Iterator[str]:
+    """Of a few files, those without wavelengths that share a column with a table of spectra."""
+    shared: set[str] = set()
+    others = []
+    for path in paths if len(paths) <= _FEW_FILES else ():
+        header = None
+        with suppress(EdgeError), _opened(path) as file, _as_text(file) as text:
+            header = _title_and_header(lines_of(text))[1]
+        if header:
+            shared.update(map(str.casefold, header.others))
+        else:
+            others.append(path)
+    for path in others if shared else ():
+        with suppress(EdgeError):
+            if shared.intersection(map(str.casefold, read_columns(path))):
+                yield path
 
 
 def _holds_labels(path: str) -> bool:

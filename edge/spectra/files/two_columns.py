@@ -23,6 +23,7 @@ _REMARK = re.compile(  # a column of text after the two numbers
     r'^(?:([-+\d.,eE" ]++([\t;|])[-+\d.,eE" ]++)\2|([-+\d.eE" ]++,[-+\d.eE" ]++),)[ "]*+(?!(?i:nan|inf)\b)[^\W\d].*',
     re.M,
 )
+_AXIS = re.compile(r"wave ?(length|number)|\bnm\b|\bcm-1", re.I)
 _WORD_AND_VALUE = re.compile(r'[\s"]*+([^\d\t,;|"]{1,40}?)[ "]*+[\t,;| ][ "]*+(-?\d{1,20}(?:[.,]\d{1,20})?)[\s",;|]*+')
 
 
@@ -30,7 +31,8 @@ def read_two_columns(name: str, text: str) -> Spectra:
     try:
         return _read(name, text)
     except EdgeError:  # looking for remarks first would double the time of every plain file
-        if (plain := _REMARK.sub(r"\1\3", text)) == text:
+        # Without a word on the axis, it may as well be a table of numbered specimens and their labels.
+        if not _AXIS.search(text, 0, 100_000) or (plain := _REMARK.sub(r"\1\3", text)) == text:
             raise
     return _read(name, plain)
 
