@@ -59,7 +59,7 @@ def _header(line: str, delimiter: str, title: str) -> Header | None:
     if style in ("", "-") and not is_in_order(axis):
         raise EdgeError(
             "its first row of numbers neither rises nor falls, so these are no wavelengths; "
-            "give a table with the wavelengths in its header and a spectrum in each row"
+            "give a table with the wavelengths in its header, without thousands separators, and a spectrum in each row"
         )
     rest = [(position, cell) for position, cell in enumerate(cells) if position not in numbers]
     if odd := next((cell for _, cell in rest if _MISWRITTEN.fullmatch(cell)), None):
