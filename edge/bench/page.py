@@ -19,7 +19,8 @@ def write_report(path: str | Path, results: Sequence[Result], blocks: Sequence[B
     machines, *others = (
         section(block.title, table(block.table), *(tag("p", note) for note in block.notes)) for block in blocks
     )
-    write_page(path, "edge bench", [machines, _chart(results), *others])
+    wrapping = tag("style", Html("section:first-of-type td { white-space: normal }"))  # machines have long names
+    write_page(path, "edge bench", [wrapping, machines, _chart(results), *others])
 
 
 def _chart(results: Sequence[Result]) -> Html:

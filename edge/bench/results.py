@@ -131,7 +131,7 @@ def read_result(path: str | Path) -> Result:
         if len(content) > MAX_BYTES:
             raise EdgeError(f"is over {MAX_BYTES >> 20} MB, which no result is")
         # json takes the byte order marks and the UTF-16 that Notepad and PowerShell write.
-        record = json.loads(content)
+        record = json.loads(content, parse_constant=str)
         if (version := msgspec.convert(record, _Version).format) != FORMAT:
             raise EdgeError(f"has format {version}, and this edge reads format {FORMAT}")
         return msgspec.json.decode(json.dumps(record), type=Result)
