@@ -35,7 +35,7 @@ def decode(frames: list[bytes]) -> Message | None:
     try:
         topic, body = frames
         message = msgspec.json.decode(body, type=TOPICS[topic])
-    except (ValueError, KeyError, msgspec.DecodeError):
+    except (ValueError, KeyError, RecursionError, msgspec.DecodeError):
         return None
     return message if message.schema == SCHEMA else None
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import msgspec
 import pytest
 import zmq
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.bus import wire
@@ -58,12 +58,10 @@ BODIES = {
 @tries(80)
 @given(body=damaged_json(msgspec.to_builtins(VERDICT)), topic=st.sampled_from(list(wire.TOPICS)))
 def test_a_message_on_the_bus_is_read_or_ignored(body, topic):
-    assume(b"[" * 500 not in body and b'{"a":' * 500 not in body)
     if message := wire.decode([topic, body]):
         assert wire.decode(wire.encode(message)) == message
 
 
-@pytest.mark.xfail(raises=RecursionError, reason="wire.decode lets it out")
 def test_a_deeply_nested_message_is_ignored():
     assert wire.decode([b"verdict", nested(msgspec.to_builtins(VERDICT))]) is None
 

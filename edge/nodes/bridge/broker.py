@@ -125,9 +125,9 @@ def _password(path: str | None) -> str | None:
     if path is None:
         return os.environ.get(PASSWORD_VARIABLE)
     try:
-        return Path(path).read_text(encoding="utf-8-sig").rstrip("\r\n")
-    except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", "is not UTF-8 text")
+        return next(line for line in Path(path).read_text(encoding="utf-8-sig").split("\n") if line.strip())
+    except (OSError, UnicodeError, StopIteration) as error:
+        cause = "is empty" if isinstance(error, StopIteration) else getattr(error, "strerror", "is not UTF-8 text")
         raise EdgeError(f"{printable(path)}: {cause}; give a file that holds the password") from error
 
 
