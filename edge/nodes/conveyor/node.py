@@ -112,15 +112,16 @@ class Node(ExitStack):
             self._count = 0
             self._pins.listen(config.encoder.pin, self._on_encoder, pull_up=True)
         if config.running_pin is not None:
-            self._follow(config.running_pin, conveyor.running, active_low=False)
+            self._follow(config.running_pin, conveyor.running, active_low=False, pull_up=False)
         if config.eye:
-            self._follow(config.eye.pin, conveyor.eye, config.eye.active_low)
+            # Pulled towards "blocked", so that a loose wire ejects and does not hide the parts.
+            self._follow(config.eye.pin, conveyor.eye, config.eye.active_low, pull_up=not config.eye.active_low)
 
-    def _follow(self, pin: int, on_change: Callable[[bool, float], None], active_low: bool) -> None:
+    def _follow(self, pin: int, on_change: Callable[[bool, float], None], active_low: bool, pull_up: bool) -> None:
         def on_level(level: bool) -> None:
             self._inbox.post(partial(on_change, level != active_low, time.monotonic()))
 
-        on_change(self._pins.listen(pin, on_level, pull_up=active_low) != active_low, time.monotonic())
+        on_change(self._pins.listen(pin, on_level, pull_up) != active_low, time.monotonic())
 
     def _on_encoder(self, level: bool) -> None:
         if level:

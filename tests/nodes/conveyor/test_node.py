@@ -117,7 +117,10 @@ def test_eye_and_encoder_edges_reach_the_core_and_an_open_valve_is_shut_at_exit(
                 pins.pin(5).drive_low()
                 pins.pin(5).drive_high()
 
+        assert not pins.pin(4).state, "a loose wire reads as blocked"
+        pins.pin(4).drive_high()
         until(lambda: not pins.pin(17).state)
+        time.sleep(0.05)
         turn(60)
         until(lambda: pins.pin(17).state)
         pins.pin(4).drive_low()

@@ -226,6 +226,7 @@ def test_the_conveyor_ejects_the_bad_the_late_and_the_doubtful(recipe, monkeypat
         triggers = station.context.socket(zmq.SUB)
         triggers.subscribe(b"trigger")
         triggers.connect(station.endpoint)
+        pins.pin(4)._set_pull = lambda pull: None  # the eye holds its wire low, against the pull
         node, stop, told = Node(config, None, lambda text: told.append(text)), Event(), []
         station.enter_context(node)
         counts = ThreadPoolExecutor(1).submit(node.run, stop)
