@@ -24,6 +24,7 @@ MAX_FILE_BYTES = 512 * 2**20
 _FORMATS = ("JPEG", "PNG", "BMP", "HEIF", "TIFF", "WEBP", "GIF", "PPM", "AVIF")
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _JPEG_QUALITY = 95
+_JPEG_BLOCK_BYTES = 2**22  # libjpeg slows down near the end of each block that it is fed, and each takes the GIL
 # Our note in a file's comment, with its version. Editors keep comments, so it names the size for which it holds.
 _SCALE_NOTE = "edge 1: {} mm per pixel at {}x{}, 1/{} of the original"
 _SCALE_PATTERN = re.compile(_SCALE_NOTE.format(r"(\d+(?:\.\d+)?(?:e-\d+)?)", *[r"([1-9]\d{0,5})"] * 3))
@@ -114,6 +115,7 @@ def _decoded_into_array(image: Image.Image) -> Array:
     """Pillow decodes into our memory. Its own would be copied out twice under the GIL, which doubles the time."""
     rgbx = np.empty((image.height, image.width, 4), np.uint8)
     image.im = Image.frombuffer("RGBX", image.size, rgbx, "raw", "RGBX", 0, 1).im
+    image.decodermaxblock = _JPEG_BLOCK_BYTES  # type: ignore[attr-defined]
     image.load()
     return cv2.cvtColor(rgbx, cv2.COLOR_RGBA2BGR)
 

@@ -1,6 +1,8 @@
 """The one picture type. Its reader alone touches full-size pixels."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -31,6 +33,7 @@ class Picture:
         self._mm_per_pixel = mm_per_pixel
         self._file: Path | Encoded | None = None
         self._header: Header | None = None
+        self._kept = False
         # The pixels at hand and how many times they are reduced. One tuple, so that threads never see half of it.
         self._held: tuple[Array | Yuv, int] | None = None
         if isinstance(content, Path | Encoded):
@@ -130,8 +133,22 @@ class Picture:
 
     def release(self) -> None:
         """Forget a file's decoded pixels, so that a long list of pictures stays small."""
-        if self._file:
+        if self._file and not self._kept:
             self._held = None
+
+    @contextmanager
+    def kept(self) -> Iterator[Self]:
+        """Puts `release` off until the end, for a caller who reads it again after its inspection."""
+        self._kept = True
+        try:
+            yield self
+        finally:
+            self._kept = False
+            self.release()
+
+    def decode_in_full(self) -> None:
+        """Before a small read that a full-size one will follow: reducing costs less than decoding twice."""
+        self._pixels(1)
 
     def _read_header(self) -> Header:
         if self._header is None:

@@ -8,6 +8,7 @@ import click
 
 from edge.cli.printing import print_verdicts, say
 from edge.cli.spectra_options import refuse_other_options
+from edge.cli.starting import lasting
 from edge.messages import Verdict
 
 config_option = click.option("--config", metavar="CONFIG", help="A TOML file with grading rules and the scale.")
@@ -25,10 +26,11 @@ def inspect(
     recipe: str, paths: tuple[str, ...], as_json: bool, overlay: Path | None, split: bool, config: str | None
 ) -> None:
     """Give a verdict on each picture or spectrum, in files and in folders."""
-    from edge.config import load_config
-    from edge.inspection.inspector import load_recipe
+    with lasting():
+        from edge.config import load_config
+        from edge.inspection.inspector import load_recipe
 
-    inspector = load_recipe(recipe, None if config is None else load_config(config))
+        inspector = load_recipe(recipe, None if config is None else load_config(config))
     batches: Iterable[list[Verdict]]
     if inspector.recipe.task == "spectra":
         from edge.inspection.spectrum_batch import inspect_spectrum_files
@@ -36,9 +38,11 @@ def inspect(
         refuse_other_options(f"{inspector.name} is a recipe for", spectra=True)
         batches = inspect_spectrum_files(inspector, paths)
     else:
-        from edge.inspection.batch import inspect_files
+        with lasting():
+            import edge.kernels.compiler  # noqa: F401
+            from edge.inspection.batch import inspect_files
 
-        batches = ([verdict] for verdict in inspect_files(inspector, paths, overlay, split=split))
+        batches = ([verdict] for verdict in inspect_files(inspector, paths, overlay, split=split, fork=True))
     outcomes: Counter[str] = Counter()
     for verdicts in batches:
         outcomes.update([verdict.outcome for verdict in verdicts])

@@ -8,6 +8,7 @@ from threading import Event
 import click
 
 from edge.cli.printing import harmless
+from edge.cli.starting import lasting
 from edge.errors import WrongCallError
 
 _DOING = {"warming": "warming up", "waiting": "waiting for a subscriber", "running": "running", "blind": "no frames"}
@@ -43,17 +44,18 @@ def run(config_path: str | None, **options: object) -> None:
     if settings.source is None:
         raise _missing("source")
 
-    from edge.bus.publisher import Publisher
-    from edge.capture.spectra.source import SpectraSource
-    from edge.messages import Status
-    from edge.service import Supervisor
-    from edge.station.choices import Choices, data_folder
-    from edge.station.clock import Clock
-    from edge.station.crew import share_the_cores
-    from edge.station.metrics import serve_metrics
-    from edge.station.shelf import Shelf, load_for_station
-    from edge.station.sources import open_for_station
-    from edge.station.station import Station
+    with lasting():
+        from edge.bus.publisher import Publisher
+        from edge.capture.spectra.source import SpectraSource
+        from edge.messages import Status
+        from edge.service import Supervisor
+        from edge.station.choices import Choices, data_folder
+        from edge.station.clock import Clock
+        from edge.station.crew import share_the_cores
+        from edge.station.metrics import serve_metrics
+        from edge.station.shelf import Shelf, load_for_station
+        from edge.station.sources import open_for_station
+        from edge.station.station import Station
 
     def note(text: object) -> None:
         click.echo(f"{publisher.endpoint}: {harmless(str(text))}", err=True)
@@ -74,6 +76,9 @@ def run(config_path: str | None, **options: object) -> None:
     source = open_for_station(settings.source, config)
     if isinstance(source, SpectraSource) and settings.parts == "tracked":
         raise WrongCallError('spectra cannot be tracked; give parts = "triggered" to sort them, or leave it out')
+    if not isinstance(source, SpectraSource):
+        with lasting():
+            import edge.kernels.compiler  # noqa: F401
     shelf, resumes = Shelf(config, source, choices), choices.recipe_name is not None and options["recipe"] is None
     for line in choices.account(resumes):
         click.echo(harmless(line), err=True)

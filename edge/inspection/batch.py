@@ -1,7 +1,6 @@
 """Inspecting files and folders."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -11,7 +10,7 @@ from edge.files import pictures_in, printable, write_atomically
 from edge.inspection.inspector import Inspector
 from edge.inspection.spectral import Spectral
 from edge.messages import Verdict, not_inspected
-from edge.parallel import in_parallel
+from edge.parallel import in_parallel, in_processes
 from edge.picture import Picture
 from edge.spectra.files import SPECTRUM_SUFFIXES
 from edge.vision.overlay import overlay_parts
@@ -22,18 +21,22 @@ _NO_PART = "no part was found; give a photo with bare belt around its parts, or 
 
 
 def inspect_files(
-    inspector: Inspector, paths: Sequence[str], overlays: Path | None = None, *, split: bool = False
+    inspector: Inspector, paths: Sequence[str], overlays: Path | None = None, *, split: bool = False, fork: bool = False
 ) -> Iterator[Verdict]:
     """A verdict for each picture or, with `split`, for each part in it, in order.
 
-    With `overlays`, each picture is also drawn there, in its own subfolders.
+    With `overlays`, each picture is also drawn there, in its own subfolders. `fork` is for a program that has the
+    process to itself: half of the work on a small picture holds the GIL, so processes outrun threads.
     """
 
     def inspect(job: tuple[str, Path] | Verdict) -> list[Verdict]:
         if isinstance(job, Verdict):
             return [job]
-        picture = Picture.from_file(job[0])
-        if Path(job[0]).suffix.lower() in SPECTRUM_SUFFIXES:
+        with Picture.from_file(job[0]).kept() as picture:
+            return inspect_picture(picture, *job)
+
+    def inspect_picture(picture: Picture, path: str, overlay_name: Path) -> list[Verdict]:
+        if Path(path).suffix.lower() in SPECTRUM_SUFFIXES:
             cause = f"is named like a file of spectra, but {inspector.name} judges pictures; give those"
             return [not_inspected(picture.source, f"{picture.source}: {cause}")]
         verdicts = _on_each_part(inspector, picture) if split else [inspector.inspect_part(picture)]
@@ -43,10 +46,16 @@ def inspect_files(
                 drawn = overlay_parts(picture, verdicts)
             else:
                 drawn = model.draw(picture, verdicts[0])
-            write_atomically(overlays / job[1], cv2.imencode(".jpg", drawn)[1].tobytes(), durable=False)
+            write_atomically(overlays / overlay_name, cv2.imencode(".jpg", drawn)[1].tobytes(), durable=False)
         return verdicts
 
-    return chain.from_iterable(in_parallel(inspect, _jobs(paths)))
+    if fork:
+        cv2.setNumThreads(1)  # the workers fill the cores already
+    try:
+        for verdicts in in_processes(inspect, list(_jobs(paths))) if fork else in_parallel(inspect, _jobs(paths)):
+            yield from verdicts
+    except ChildProcessError as error:
+        raise EdgeError(f"the inspection broke off, as {error}; see that memory is free, and run it again") from error
 
 
 def _on_each_part(inspector: Inspector, photo: Picture) -> list[Verdict]:
@@ -60,7 +69,7 @@ def _on_each_part(inspector: Inspector, photo: Picture) -> list[Verdict]:
 
 def _jobs(paths: Sequence[str]) -> Iterator[tuple[str, Path] | Verdict]:
     """Each picture with a name for its overlay that no other has, or the verdict on a folder that has none."""
-    taken: set[str] = set()
+    taken: dict[str, int] = {}  # with the last number that a namesake was given
     for given in paths:
         is_folder = Path(given).is_dir()
         try:
@@ -75,8 +84,8 @@ def _jobs(paths: Sequence[str]) -> Iterator[tuple[str, Path] | Verdict]:
             continue
         for path in found:
             stem = str(Path(path).relative_to(given).with_suffix("")) if is_folder else Path(path).stem
-            name, copy = stem, 1
+            name, copy = stem, taken.get(stem.casefold(), 1)
             while name.casefold() in taken:
                 name = f"{stem}-{(copy := copy + 1)}"
-            taken.add(name.casefold())
+            taken |= {name.casefold(): 1, stem.casefold(): copy}
             yield path, Path(name + _OVERLAY_ENDING)

@@ -13,6 +13,7 @@ __all__ = ["Cutout", "belt_region", "split_parts"]
 def split_parts(picture: Picture) -> list[Cutout]:
     """Every part in the picture, in reading order. An empty belt has none."""
     shrink = picture.shrink_to(SMALL_SIDE)
+    picture.decode_in_full()
     small = picture.read(shrink)
     belt = BareBelt.found_in(small)
     blobs = find_blobs(belt.contrast(small), belt)
