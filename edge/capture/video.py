@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
 
+from edge.arrays import Array
 from edge.capture.source import Frame, Source, Unreadable
 from edge.files import printable
 from edge.picture import Picture
@@ -42,25 +44,24 @@ class Video(Source):
         with self._path.open("rb") as file:
             video = cv2.VideoCapture(f"/dev/fd/{file.fileno()}", cv2.CAP_FFMPEG)
         try:
-            yield from self._read(video)
+            with ThreadPoolExecutor(1) as decoder:
+                yield from self._read(video, decoder)
         finally:
             video.release()
 
-    def _read(self, video: cv2.VideoCapture) -> Iterator[Frame]:
+    def _read(self, video: cv2.VideoCapture, decoder: ThreadPoolExecutor) -> Iterator[Frame]:
         held: Picture | None = None  # one frame behind: a cut file's last frame decodes, with part of it made up
-        count, failed_reads = 0, 0
+        count = 0
         fps = stated_fps if (stated_fps := video.get(cv2.CAP_PROP_FPS)) > 0 else _USUAL_FPS
-        while failed_reads < _FAILED_READS_AT_END:
-            decoded, bgr = video.read()
-            if not decoded:
-                failed_reads += 1
-                continue
+        ahead = decoder.submit(_next_frame, video)  # decoded while the caller tracks the frame before
+        while (read := ahead.result()) is not None:
+            ahead, (bgr, failed_reads) = decoder.submit(_next_frame, video), read
             if held:
                 yield held
             for number in range(count, count + failed_reads):
                 yield self._fault(f"frame {number} is damaged")
             held = Picture.from_bgr(bgr, self._name)
-            count, failed_reads = count + failed_reads + 1, 0
+            count += failed_reads + 1
             held.captured_s = count / fps
         stated = round(video.get(cv2.CAP_PROP_FRAME_COUNT))
         slack_s = 0 if self._path.suffix.lower() in _COUNTING_SUFFIXES else _SOUND_OVERHANG_S
@@ -73,3 +74,12 @@ class Video(Source):
 
     def _fault(self, cause: str) -> Unreadable:
         return Unreadable(self._name, f"{self._name}: {cause}; copy or record it again")
+
+
+def _next_frame(video: cv2.VideoCapture) -> tuple[Array, int] | None:
+    """With the number of damaged frames before it. None at the end."""
+    for failed_reads in range(_FAILED_READS_AT_END):
+        decoded, bgr = video.read()
+        if decoded:
+            return bgr, failed_reads
+    return None

@@ -23,7 +23,7 @@ def carried_on(
     """The tracks of the new frame, and the old ones that it does not show. Each piece of a track goes on from it."""
     links = _with_long_parts_in_one(_link(tracks, blobs, travel, shape))
     pieces = Counter(track for each in links.values() for track in each)
-    going_on: list[Track] = []
+    going_on: dict[Track, None] = {}  # a set, in order
     for blob, linked in links.items():
         linked = [track for track in linked if not track.still_frames] or linked
         waiting, returned = ([track for track in linked if track.done == done] for done in (False, True))
@@ -31,19 +31,18 @@ def carried_on(
         known_area = sum(max(track.returned_area, track.last.blob.area) for track in returned)
         if returned:
             # What touches a part that was returned is a part of its own.
-            outlines = [track.expected_outline(travel) for track in returned]
-            rest = without(blob, outlines, bounds) if waiting or blob.area > _GROWN * known_area else None
+            has_more = waiting or blob.area > _GROWN * known_area
+            rest = without(blob, [track.expected_outline(travel) for track in returned], bounds) if has_more else None
             if rest and not waiting and rest.area < (_GROWN - 1) * min(track.last.blob.area for track in returned):
                 rest = None
         if rest is None:
             area = max(max(track.returned_area, track.last.blob.area) for track in returned)
             sighting = Sighting(blob, at_s, travel)
-            going_on.append(Track(sighting, sighting, moved=True, done=True, returned_area=area))
+            going_on[Track(sighting, sighting, moved=True, done=True, returned_area=area)] = None
             pieces.subtract(waiting)
         else:
-            going_on += [track for track in returned if track not in going_on]
-            going_on.append(_continued(waiting, Sighting(rest, at_s, travel)))
-    return going_on, [track for track in tracks if not pieces[track]]
+            going_on |= dict.fromkeys([*returned, _continued(waiting, Sighting(rest, at_s, travel))])
+    return list(going_on), [track for track in tracks if not pieces[track]]
 
 
 def _continued(waiting: list[Track], sighting: Sighting) -> Track:
@@ -84,29 +83,27 @@ def _link(tracks: list[Track], blobs: list[Blob], travel: Array, shape: tuple[in
 
     linked = {track for each in links.values() for track in each}
     strays = [track for track in tracks if track not in linked]
-    for blob in blobs:
-        if not links[blob] and (near := [track for track in strays if _stray(track, blob, travel) < _STRAY]):
-            links[blob].append(min(near, key=lambda track: _stray(track, blob, travel)))
-            strays.remove(links[blob][0])
-        elif not links[blob]:
-            links[blob] += [track for track in tracks if _is_last_sliver(track, blob, travel)][:1]
+    middles = np.array([_middle(track.last.blob) + track.drift(travel) for track in strays]).reshape(-1, 2)
+    areas = np.array([track.last.blob.area for track in strays])
+    leaving = [track for track in tracks if track.done and track.last.blob.at_rim]
+    for blob in [blob for blob in blobs if not links[blob]]:
+        alike = (blob.area > 0.6 * areas) & (blob.area < 1.6 * areas)
+        sizes_off = np.where(alike, np.hypot(*(_middle(blob) - middles).T) / np.sqrt(areas), np.inf)
+        if sizes_off.min(initial=np.inf) < _STRAY:
+            links[blob].append(strays[nearest := int(sizes_off.argmin())])
+            middles[nearest] = np.inf  # it is taken
+        elif blob.at_rim and min(blob.box[2:]) <= MOVED_PX:
+            links[blob] += [track for track in leaving if _is_last_sliver(track, blob, travel)][:1]
     return links
 
 
 def _is_last_sliver(track: Track, blob: Blob, travel: Array) -> bool:
     """The end of a returned part that is leaving the picture may be too thin to overlap where it was expected."""
-    if not (track.done and track.last.blob.at_rim and blob.at_rim and min(blob.box[2:]) <= MOVED_PX):
-        return False
     corner = np.add(track.last.blob.box[:2], track.drift(travel))
     offsets = np.subtract(blob.box[:2], corner)
     return bool(((offsets >= -MOVED_PX) & (offsets + blob.box[2:] <= np.add(track.last.blob.box[2:], MOVED_PX))).all())
 
 
-def _stray(track: Track, blob: Blob, travel: Array) -> float:
-    """How far the blob is from the track's expected place, in its own sizes."""
-    known = track.last.blob
-    if not 0.6 < blob.area / known.area < 1.6:
-        return float("inf")
-    (x, y, width, height), (dx, dy) = known.box, track.drift(travel).tolist()
-    apart_x, apart_y = blob.box[0] + blob.box[2] / 2 - x - width / 2, blob.box[1] + blob.box[3] / 2 - y - height / 2
-    return ((apart_x - dx) ** 2 + (apart_y - dy) ** 2) ** 0.5 / known.area**0.5
+def _middle(blob: Blob) -> Array:
+    x, y, width, height = blob.box
+    return np.array([x + width / 2, y + height / 2])

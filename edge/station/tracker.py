@@ -135,8 +135,9 @@ class Tracker:
     def take_as_answered(self, boxes: list[Box]) -> None:
         """The parts that the last frame showed in just these places need no verdict."""
         leeway_px = 3 * -(-max(self._ruler.size) // SMALL_SIDE)
+        answered = np.array(boxes).reshape(-1, 4)
         for track in self._tracks:
-            offsets = np.array(boxes).reshape(-1, 4) - self._in_frame(track.last.blob.box)
+            offsets = answered - self._in_frame(track.last.blob.box)
             if not track.last.blob.at_rim and (np.abs(offsets).max(axis=1) <= leeway_px).any():
                 track.done, track.moved, track.views, track.glimpse = True, True, [], None
 
@@ -156,8 +157,9 @@ class Tracker:
 
     def _follow(self, scene: Scene, shape: tuple[int, ...], at_s: float, reading: Reading) -> list[Part]:
         travel, passage, blobs = self._odometer.travel, self._passage, list(scene.blobs)
+        boxes = np.array([blob.box for blob in blobs]).reshape(-1, 4)
         for track in self._tracks:
-            track.note_stillness(blobs, travel, self._bounds)
+            track.note_stillness(boxes, travel, self._bounds)
         self._tracks, unseen = carried_on(self._tracks, blobs, at_s, travel, shape, self._bounds)
 
         parts = []

@@ -52,17 +52,19 @@ class Track:
     def expected_outline(self, travel: Array) -> Array:
         return self.last.blob.outline + np.rint(self.drift(travel)).astype(np.int32)
 
-    def note_stillness(self, blobs: list[Blob], travel: Array, bounds: Box) -> None:
-        """Count the frames in which it lies where it was first seen, though the belt has run on."""
+    def note_stillness(self, boxes: Array, travel: Array, bounds: Box) -> None:
+        """Count the frames in which it lies where it was first seen, though the belt has run on.
+
+        `boxes` [n, 4] are those of the new frame's blobs.
+        """
         if self.moved:
             return
         box, carried = self.first.blob.box, travel - self.first.travel
         if np.abs(carried).max() <= MOVED_PX or _spans(box, bounds, int(np.abs(carried).argmax())):
             return
         # The next seed in the lane may come to lie just where this one lay.
-        boxes = np.array([blob.box for blob in blobs]).reshape(-1, 4)
-        here, there = (np.abs(boxes - box - [*shift, 0, 0]).max(axis=1, initial=0) for shift in ((0, 0), carried))
-        if (here <= 1).any() and (self.still_frames or not (there <= 2).any()):
+        offsets = boxes - box
+        if _any_within(offsets, 1) and (self.still_frames or not _any_within(offsets - [*carried, 0, 0], 2)):
             self.still_frames += 1
             self.views, self.glimpse, self.whole = [], None, False
         else:
@@ -76,6 +78,10 @@ class Track:
             self.moved = True
         elif own < -MOVED_PX and not self.moved:  # thrown upstream: it counts from where it lands
             self.first, self.views, self.whole, self.doubt = self.last, [], False, None
+
+
+def _any_within(offsets: Array, leeway_px: int) -> bool:
+    return bool((np.abs(offsets) <= leeway_px).all(axis=1).any())
 
 
 def _spans(box: Box, bounds: Box, axis: int) -> bool:
