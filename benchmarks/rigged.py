@@ -57,6 +57,10 @@ def rig_conveyor(folder):
     heard = {"verdicts": 0, "out of sequence": 0, "next": 0, "conveyor": None}
 
     class LoggedPin(MockPin):
+        def _set_pull(self, value):
+            if self.info.name != f"GPIO{EYE_PIN}":  # the eye holds its wire low, against the pull
+                super()._set_pull(value)
+
         def _change_state(self, value):
             if (changed := super()._change_state(value)) and self.function == "output":
                 log_pin(time.monotonic(), int(self.info.name.removeprefix("GPIO")), bool(value))

@@ -1,5 +1,6 @@
 """Finding users' pictures, and writing files so that a crash never leaves half of one."""
 
+import errno
 import os
 import re
 import secrets
@@ -76,7 +77,8 @@ def write_atomically(path: str | Path, content: bytes, *, durable: bool = True) 
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise EdgeError(f"{printable(path)}: cannot be written ({error.strerror}); choose another place") from error
+        cure = "make room on its disk" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "choose another place"
+        raise EdgeError(f"{printable(path)}: cannot be written ({error.strerror}); {cure}") from error
 
 
 def as_file_name(text: str) -> str:

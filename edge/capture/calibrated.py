@@ -17,13 +17,14 @@ from edge.files import printable
 from edge.messages import Box
 from edge.picture import Picture
 from edge.vision.bare_belt import BareBelt
-from edge.vision.belt_look import Learner, read_look, save_look
+from edge.vision.belt_look import BeltLook, Learner, read_look, save_look
 from edge.vision.drift import Drift
 from edge.vision.probe import Lattice, at_patches
 from edge.vision.profile import Profile, read_profile
 from edge.vision.split import belt_region
 
 _EVERY, _EVERY_FILE = 4, 16  # frames for each look; a file has to be decoded for it
+_FRAMES_BETWEEN_SAVES = 8 * _EVERY_FILE  # while saving fails
 _LEARNING_SIDE, _FENCING_SIDE = 320, 160
 _MOST_REFUSALS = 50  # of surfaces that were taken for the belt, before it warns
 _UNWATCHED = "drift is not watched: too little bare belt is in view; set region under [belt] to the belt alone"
@@ -54,6 +55,7 @@ class Calibrated(Source):
         self._count = self._refused_at = 0
         self._misfit: str | None = None
         self._unsaved: str | None = None
+        self._look_to_save: BeltLook | None = None
 
     def watch_region(self, region: Box | None) -> None:
         """Between two frames, on the thread that takes them. The belt's look there is read, or learnt anew."""
@@ -126,8 +128,10 @@ class Calibrated(Source):
         if self._drift:
             self._drift.see(probe, partial(self._lattice.small, frame, _FENCING_SIDE))
         elif look := self._learner.learn(self._lattice.small(frame, _LEARNING_SIDE), probe):
-            self._drift = Drift(look, self._settings)
+            self._drift, self._look_to_save = Drift(look, self._settings), look
+        if self._look_to_save and (not self._unsaved or self._count % _FRAMES_BETWEEN_SAVES == 0):
             try:
-                save_look(look, self._look_path)
+                save_look(self._look_to_save, self._look_path)
+                self._look_to_save = self._unsaved = None
             except EdgeError as error:
                 self._unsaved = f"drift will be forgotten at a restart: {error}"
