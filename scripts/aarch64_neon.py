@@ -23,6 +23,10 @@ CPUS = ("cortex-a72", "cortex-a76")
 # For each hot kernel, a piece of the source of each loop that must be vector code.
 HOT = {
     "reduce._add_rows": ["sums[uint64(i)] ="],
+    "reduce._add_band": ["total = uint16(0)"],
+    "layers._layer": ["w, x ="],
+    "layers._rectify": ["abs(values[i])"],
+    "layers._softmax": ["_exp(", "/= total"],
     "yuv_reduce._add_rows": ["total ="],
     "yuv_reduce._convert_blocks": ["from_y *"],
     "yuv_reduce.reduce_and_convert": ["u[i]"],
@@ -36,7 +40,7 @@ HOT = {
     "pooling._pool": ["target[i] ="],
     "pooling._add_products": ["first + value"],
     "pooling._find_nearest": ["closeness +="],
-    "pooling._quantiles": ["bins[i] ="],
+    "pooling._quantiles": ["key =", "bins[i] ="],
     "lab._convert": ["is_grey ="],
     "lloyd._assign": ["distance ="],
     "lloyd._refine": ["weight ="],
@@ -59,7 +63,7 @@ def exercise() -> None:
     """Call each hot kernel as the product does."""
     import numpy as np
 
-    from edge.kernels import cells, colour_counts, distances, gabor, glcm, jets, kmeans, pooling, relight
+    from edge.kernels import cells, colour_counts, distances, gabor, glcm, jets, kmeans, layers, pooling, relight
     from edge.picture import Picture
 
     rng = np.random.default_rng(0)
@@ -79,6 +83,7 @@ def exercise() -> None:
     maps, _ = jets.jets(planes, np.zeros((32, 32)), 2)
     pooling.pooled(maps, maps.mean(1), np.ones(len(maps)), maps.T[:4])
     pooling.quantiles(maps, np.array([0.5]))
+    layers.class_chances([maps.T[:4]], [np.zeros(4)], maps, None)
     gabor.gabor_magnitudes(grey, 2, 4, 4.0, 2.0)
     colour_counts.colour_counts(bgr)
     distances.euclidean(maps, maps)

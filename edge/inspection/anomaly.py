@@ -35,8 +35,8 @@ class Surface(Struct, frozen=True):
     def oddness(self, framed: Framed) -> Array:
         """float32 [rows, columns], 0 or more."""
         features, inside = cell_features(framed), framed.interior
-        sound, blemished = self.blemishes.probabilities(features.reshape(len(features), -1))
-        odds = np.maximum(np.log(blemished / sound) - _SURELY_SOUND, 0).reshape(inside.shape)
+        sound, blemished = self.blemishes.probabilities(features.reshape(len(features), -1), inside)
+        odds = np.maximum(np.log(blemished / sound + 1e-30) - _SURELY_SOUND, 0).reshape(inside.shape)
         # The distances are smoothed so widely that every other cell is enough, at a quarter of the cost.
         sparse = features[:, ::2, ::2]
         distances = self.usual.distances(sparse.reshape(len(features), -1)).reshape(sparse.shape[1:])

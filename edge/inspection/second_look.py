@@ -39,7 +39,8 @@ def blocks(classes: int) -> tuple[int, ...]:
 
 def first_look(net: Perceptron, framed: Framed) -> Suspects:
     features = cells.cell_features(framed)
-    chances = net.probabilities(features.reshape(len(features), -1)).reshape(-1, *framed.part.shape)
+    near = cv2.dilate(framed.part, np.ones((3, 3), np.uint8))  # smoothing carries a region one cell beyond the part
+    chances = net.probabilities(features.reshape(len(features), -1), near).reshape(-1, *framed.part.shape)
     suspicion = (1 - chances[0]) * framed.part
     # Smoothing joins a defect's pieces, but must not wipe out a sure crack that is one cell wide.
     suspicion = np.maximum(cv2.GaussianBlur(suspicion, (3, 3), 0), suspicion * suspicion * suspicion)

@@ -1,6 +1,7 @@
 """The minimum barrier distance: how much the colour must change on the easiest way in from the seeds."""
 
 import numpy as np
+from numpy import uint64
 
 from edge.arrays import Array
 from edge.errors import EdgeError
@@ -17,30 +18,33 @@ def barrier_distance(colours: Array, seeds: Array) -> Array:
     """
     if colours.shape != (*seeds.shape, 3):
         raise EdgeError(f"colours are {list(colours.shape)} and seeds {list(seeds.shape)}; give [h, w, 3] and [h, w]")
-    squared = np.where(seeds, np.float32(0), _UNREACHED)
-    _sweep(np.array(colours, np.float32, order="C"), squared)
+    squared = np.ascontiguousarray(np.where(seeds, np.float32(0), _UNREACHED))
+    _sweep(np.array(colours, np.float32, order="C").reshape(-1, 3), squared)
     return np.sqrt(squared)
 
 
 @kernel
-def _sweep(colours: Array, squared: Array) -> None:
+def _sweep(own: Array, squared: Array) -> None:
     height, width = squared.shape
-    highest, lowest = colours.copy(), colours.copy()
+    least = squared.ravel()
+    highest, lowest = own.copy(), own.copy()
     for step_y, step_x in ((1, 1), (-1, -1), (1, -1)):
         for row in range(height):
             y = row if step_y > 0 else height - 1 - row
             for column in range(width):
-                x = column if step_x > 0 else width - 1 - column
-                for from_y, from_x in ((y - step_y, x), (y, x - step_x)):
-                    if not (0 <= from_y < height and 0 <= from_x < width) or squared[from_y, from_x] >= squared[y, x]:
+                place = y * width + (column if step_x > 0 else width - 1 - column)
+                at = uint64(place)
+                a, b, c = own[at, 0], own[at, 1], own[at, 2]
+                # In the first row or column a pixel is its own neighbour, which changes nothing.
+                for side in range(2):
+                    by = uint64(place - (step_x * (column > 0) if side else step_y * width * (row > 0)))
+                    if least[by] >= least[at]:
                         continue
-                    barrier = np.float32(0)
-                    for channel in range(3):
-                        here = colours[y, x, channel]
-                        span = max(highest[from_y, from_x, channel], here) - min(lowest[from_y, from_x, channel], here)
-                        barrier += span * span
-                    if barrier < squared[y, x]:
-                        squared[y, x] = barrier
-                        for channel in range(3):
-                            highest[y, x, channel] = max(highest[from_y, from_x, channel], colours[y, x, channel])
-                            lowest[y, x, channel] = min(lowest[from_y, from_x, channel], colours[y, x, channel])
+                    high = max(highest[by, 0], a), max(highest[by, 1], b), max(highest[by, 2], c)
+                    low = min(lowest[by, 0], a), min(lowest[by, 1], b), min(lowest[by, 2], c)
+                    span_a, span_b, span_c = high[0] - low[0], high[1] - low[1], high[2] - low[2]
+                    barrier = span_a * span_a + span_b * span_b + span_c * span_c
+                    if barrier < least[at]:
+                        least[at] = barrier
+                        highest[at, 0], highest[at, 1], highest[at, 2] = high
+                        lowest[at, 0], lowest[at, 1], lowest[at, 2] = low

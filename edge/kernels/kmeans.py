@@ -46,7 +46,7 @@ def kmeans(bgr: Array, k: int, mask: Array | None = None, channels: str = "lab")
         labels = _label_exactly(colours, fit, axes)[0]
     if inside is not None:
         labels |= inside.view(np.int8) - 1
-    return labels.reshape(bgr.shape[:2]), fit.centres.take(range(k), axis=0, mode="clip").astype(np.float64)
+    return labels.reshape(bgr.shape[:2]), fit.centres.take(np.arange(k), axis=0, mode="clip").astype(np.float64)
 
 
 def _label(
@@ -60,6 +60,8 @@ def _label(
             labels = np.empty(len(colours) // 3, np.int8)
             unusual = label_by_boundaries(colours, scores, box, labels)
             unusual = unusual if inside is None else unusual[inside[unusual]]
+            if not len(unusual):
+                return labels, points[:, :0]
             points = lab_of_colours(colours_at(colours, unusual))
             labels[unusual], distances = nearest_centres(points, fit.centres, axes)
             return labels, points.compress(distances > fit.reach, axis=1)

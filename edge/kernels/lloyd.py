@@ -26,8 +26,7 @@ class Fit(NamedTuple):
 
 def fit_centres(points: Array, weights: Array, axes: Array, k: int) -> Fit:
     """Let many starts compete on a coarse histogram of the points, and refine the winner on the points themselves."""
-    centres, inertia, reach = _fit(points, weights, axes, _draws(k))
-    return Fit(centres[centres[:, 0].argsort(kind="stable")], inertia / float(weights.sum()), reach)
+    return Fit(*_fit(points, weights, axes, _draws(k)))
 
 
 def nearest_centres(points: Array, centres: Array, axes: Array) -> tuple[Array, Array]:
@@ -64,7 +63,15 @@ def _fit(points: Array, weights: Array, axes: Array, draws: Array) -> tuple[Arra
     if found < len(best):  # the histogram may have fewer cells than the points have distinct values
         found = _seed(points, weights, axes, draws[0], best, found, labels, distances)
         inertia = _refine(points, weights, axes, best, found, labels, distances)
-    return best[:found], inertia, _bounds(distances)[1]
+    for last in range(1, found):
+        for at in range(last, 0, -1):
+            if best[at, 0] < best[at - 1, 0]:
+                for axis in range(3):
+                    best[at, axis], best[at - 1, axis] = best[at - 1, axis], best[at, axis]
+    mass = 0.0
+    for i in range(len(weights)):
+        mass += weights[i]
+    return best[:found], inertia / mass, _bounds(distances)[1]
 
 
 @kernel

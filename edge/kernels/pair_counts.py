@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import product
 
 import numpy as np
-from numpy import uint16, uint32
+from numpy import uint16, uint32, uint64
 
 from edge.arrays import Array
 from edge.kernels.inputs import flat_rows, packed
@@ -119,12 +119,17 @@ def _tally(line: Array, places: Array, base: int, copies: int, step: int, codes:
         high = uint32(np.add(np.multiply(third[i], third_weight), np.multiply(fourth[i], fourth_weight)))
         code = np.add(np.multiply(low, low_scale), np.multiply(high, high_scale))
         codes[i] = np.add(code, np.bitwise_and(uint32(i), turn))
-    if step == 1:
-        for i in range(len(codes)):
-            histogram[codes[i]] += uint32(1)
-    else:
-        for i in range(len(codes) // step):
-            histogram[codes[uint32(i * step)]] += uint32(1)
+    # Four distant stretches take turns too, since they share a code less often than neighbours do.
+    count = len(codes) // step
+    apart = count // 4 * step
+    for i in range(count // 4):
+        at = i * step
+        a, b = codes[uint64(at)], codes[uint64(at + apart)]
+        c, d = codes[uint64(at + 2 * apart)], codes[uint64(at + 3 * apart)]
+        for own in (a, b, c, d):
+            histogram[own] += uint32(1)
+    for i in range(count // 4 * 4, count):
+        histogram[codes[uint64(i * step)]] += uint32(1)
 
 
 @kernel

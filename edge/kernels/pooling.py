@@ -110,14 +110,22 @@ def _find_nearest(chunk: Array, size: int, words: Array, halves: Array, nearest:
 
 
 @kernel
+def _in_order(bits: np.int32) -> np.int32:
+    """A float's bits as an integer that sorts as it does, and back. The extremes of floats would not vectorise."""
+    return np.int32(bits ^ (bits >> 31 & 0x7FFFFFFF))
+
+
+@kernel
 def _quantiles(rows: Array, shares: Array) -> Array:
     answers = np.empty((len(rows), len(shares)), _f)
     counts, bins = np.empty(_BINS, np.int32), np.empty(rows.shape[1], np.uint32)
     for row in range(len(rows)):
         values = rows[row]
-        low, high, total = _f(np.inf), _f(-np.inf), _f(0)
+        least, most, total = np.int32(2**31 - 1), np.int32(-(2**31)), _f(0)
         for i in range(len(values)):
-            low, high, total = min(low, values[i]), max(high, values[i]), total + values[i]
+            key = _in_order(_f(values[i]).view(np.int32))
+            least, most, total = min(least, key), max(most, key), total + values[i]
+        low, high = np.int32(_in_order(least)).view(_f), np.int32(_in_order(most)).view(_f)
         if not abs(total) + abs(low) < np.inf:  # np.isfinite is optimised away
             answers[row] = np.nan
             continue

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from numpy import float32, uint64
+from numpy import float32, uint16, uint64
 
 from edge.arrays import Array
 from edge.kernels.inputs import BGR, GREY, check_picture, flat_rows, whole_number
@@ -11,6 +11,8 @@ from edge.kernels.jit import kernel, prefetch
 _UINT16_TERMS = 257  # how many bytes add up within 16 bits
 _CACHE_LINE = 64
 _STRETCH = 4 * _CACHE_LINE  # bytes of a row between prefetches: longer bursts of them stall
+_TURN, _GROUP = 64, 4  # blocks whose rows are added at a time, and those that share a prefetch
+_SPARE = 6 * _GROUP  # words after a row's end, for a group that runs past it
 
 
 def reduce(pixels: Array, factor: int) -> Array:
@@ -28,9 +30,9 @@ def reduce(pixels: Array, factor: int) -> Array:
         return cv2.resize(pixels, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
     channels = 3 if pixels.ndim == 3 else 1
     out = np.empty((-(-height // factor), -(-width // factor), *pixels.shape[2:]), np.uint8)
-    sums = np.zeros((2, (width + 4) * channels), np.uint16 if factor <= _UINT16_TERMS else np.uint32)
+    sums = np.zeros((2, (width + _SPARE + 4) * channels), np.uint16 if factor <= _UINT16_TERMS else np.uint32)
     # The same memory as overlapping 64-bit words, one starting at each pixel: one addition serves all its channels.
-    words = np.ndarray((2, width), uint64, sums, strides=(sums.strides[0], 2 * channels))
+    words = np.ndarray((2, width + _SPARE), uint64, sums, strides=(sums.strides[0], 2 * channels))
     _reduce(*flat_rows(pixels), height, channels, factor, sums, words, out.reshape(len(out), -1))
     return out
 
@@ -39,22 +41,24 @@ def reduce(pixels: Array, factor: int) -> Array:
 def _reduce(
     flat: Array, step: int, height: int, channels: int, factor: int, sums: Array, words: Array, out: Array
 ) -> None:
-    width = words.shape[1]
+    width = words.shape[1] - _SPARE
     by_words = width // factor if factor * factor <= _UINT16_TERMS else 0
     columns, blocks = sums[0, : width * channels], sums[1, : by_words * channels]
     for y in range(len(out)):
         rows, line = min(factor, height - y * factor), out[y]
-        _add_rows(flat[y * factor * step :], step, rows, columns)
-        ahead = ((y + 1) * factor + 5) * step
-        # A constant factor unrolls the inner loop, which is too short to pay for itself.
-        if factor == 3:
-            _add_words(words, 3, by_words, flat, ahead)
-        elif factor == 4:
-            _add_words(words, 4, by_words, flat, ahead)
-        elif factor == 5:
-            _add_words(words, 5, by_words, flat, ahead)
+        band = flat[y * factor * step :]
+        # The factors from a camera's frame to the working size are constants, which unroll the short inner loops.
+        if rows == factor == 3:
+            _add_band(band, step, 3, channels, columns, words)
+        elif rows == factor == 4:
+            _add_band(band, step, 4, channels, columns, words)
+        elif rows == factor == 5:
+            _add_band(band, step, 5, channels, columns, words)
+        elif rows == factor == 6:
+            _add_band(band, step, 6, channels, columns, words)
         else:
-            _add_words(words, factor, by_words, flat, ahead)
+            _add_rows(band, step, rows, columns)
+            _add_words(words, factor, by_words, band, (factor + 5) * step)
         scale = _share(rows * factor)
         for i in range(len(blocks)):
             line[i] = np.int32(np.rint(float32(blocks[i]) * scale))
@@ -74,6 +78,30 @@ def _reduce(
 def _share(area: int) -> float32:
     """1 / area as OpenCV has it: in float32, with halves rounded to even, except up for 2x2 blocks."""
     return float32(0.25001 if area == 4 else 1 / area)
+
+
+@kernel
+def _add_band(flat: Array, step: int, factor: int, channels: int, sums: Array, words: Array) -> None:
+    """`_add_rows` and `_add_words` by turns, so that the next band is fetched from memory all the while."""
+    block = factor * channels
+    for first in range(0, -(-len(sums) // block), _TURN):
+        start = first * block
+        count = min(_TURN * block, len(sums) - start)
+        for i in range(count):
+            total = uint16(0)
+            for row in range(factor):
+                total = np.add(total, uint16(flat[uint64(row * step + start + i)]))
+            sums[uint64(start + i)] = total
+        for group in range(-(-count // (_GROUP * block))):
+            for row in range(factor):
+                prefetch(flat, (factor + row) * step + start + group * _GROUP * block)
+                if factor > 5:
+                    prefetch(flat, (factor + row) * step + start + group * _GROUP * block + _CACHE_LINE // 2)
+            for member in range(_GROUP):
+                x, word = first + group * _GROUP + member, uint64(0)
+                for column in range(factor):
+                    word += words[0, uint64(x * factor + column)]
+                words[1, uint64(x)] = word
 
 
 @kernel

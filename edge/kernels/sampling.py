@@ -43,6 +43,7 @@ def _jittered(count: int) -> Array:
 def _gather(colours: Array, places: Array) -> Array:
     gathered = np.empty(3 * len(places), np.uint8)
     for i in range(len(places)):
-        for channel in range(3):
-            gathered[3 * i + channel] = colours[uint64(3 * places[i] + channel)]
+        at = uint64(3 * places[i])
+        blue, green, red = colours[at], colours[at + uint64(1)], colours[at + uint64(2)]
+        gathered[3 * i], gathered[3 * i + 1], gathered[3 * i + 2] = blue, green, red
     return gathered

@@ -7,11 +7,11 @@ import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Array
+from edge.kernels.layers import class_chances
 
 _f = np.float32
 _BATCH = 512
 _RATE, _DECAY, _WARM_UP_STEPS = 0.006, 0.01, 50
-_CHUNK = 2048  # vectors at a time, so that the layers stay in the cache
 
 
 class Perceptron(Struct, frozen=True):
@@ -61,18 +61,9 @@ class Perceptron(Struct, frozen=True):
         weights[0] /= spread[:, None]
         return cls(tuple(np.ascontiguousarray(layer.T) for layer in weights), tuple(biases))
 
-    def probabilities(self, features: Array) -> Array:
-        """[classes, n] for `features` [d, n]."""
-        chances = np.empty((len(self.biases[-1]), features.shape[1]), _f)
-        for start in range(0, features.shape[1], _CHUNK):
-            values = features[:, start : start + _CHUNK]
-            for depth, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
-                values = weights @ (np.maximum(values, 0, out=values) if depth else values)
-                values += biases[:, None]
-            values -= values.max(axis=0)
-            np.exp(values.clip(-60, None, out=values), out=values)
-            np.divide(values, values.sum(axis=0), out=chances[:, start : start + _CHUNK])
-        return chances
+    def probabilities(self, features: Array, wanted: Array | None = None) -> Array:
+        """[classes, n] for `features` [d, n]. Where `wanted` is zero, the first class is taken as certain."""
+        return class_chances(self.weights, self.biases, features, wanted)
 
 
 def gradients(weights: list[Array], biases: list[Array], inputs: Array, labels: Array) -> list[Array]:

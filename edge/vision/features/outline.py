@@ -11,6 +11,10 @@ from edge.vision.view import View
 
 _POINTS = 64
 _BANDS = (2, 3, 4, 6, 10, 20)  # where each band of the outline's harmonics begins, and the last ends
+_STATIONS = np.arange(_POINTS) / _POINTS
+_ORDERS = np.r_[1 : _BANDS[-1], 1 - _BANDS[-1] : 0]
+_WAVES = np.exp(-2j * np.pi * _ORDERS[:, None] * _STATIONS)  # on so few points, quicker than an FFT
+_IN_BAND = np.eye(len(_BANDS))[:, np.searchsorted(_BANDS, np.abs(_ORDERS), "right")]  # the circle first
 _SIZES = ["log_size", "log_length", "log_width", "log_slenderness"]
 _FORMS = ["dents", "unlike_ellipse", *(f"harmonic{band}" for band in _BANDS[:-1])]
 
@@ -48,8 +52,9 @@ def _sizes(area: float, length: float, width: float, shrink: float) -> Array:
 
 def _harmonics(outline: Array) -> Array:
     """The strength of each band against the circle's, whichever way the part is turned or flipped."""
-    points = np.append(outline, outline[0]).astype(float).view(complex)
-    along = np.cumsum(np.abs(np.diff(points, prepend=points[0])))
-    power = np.abs(np.fft.fft(np.interp(np.arange(_POINTS) * (along[-1] / _POINTS), along, points))) ** 2
-    both_ways = power[1 : _BANDS[-1]] + power[: -_BANDS[-1] : -1]
-    return np.sqrt(np.add.reduceat(both_ways, np.subtract(_BANDS[:-1], 1)) / both_ways[0])
+    corners = outline.astype(float).view(complex).ravel()
+    points = np.concatenate((corners[:1], corners, corners[:1]))
+    along = np.abs(points[1:] - points[:-1]).cumsum()
+    power = np.abs(_WAVES @ np.interp(_STATIONS * along[-1], along, points[1:])) ** 2
+    bands = _IN_BAND @ power
+    return np.sqrt(bands[1:] / bands[0])

@@ -27,5 +27,7 @@ class KMeans(Segmenter, tag="kmeans", frozen=True):
 
 
 def _is_grey(bgr: Array) -> bool:
-    # The sparse look settles nearly every colour picture at no cost.
+    # One pixel, or else the sparse look, settles nearly every colour picture at no cost.
+    if len(set(bgr[len(bgr) // 2, bgr.shape[1] // 2].tolist())) > 1:
+        return False
     return all((pixels[..., 1:] == pixels[..., :1]).all() for pixels in (bgr[::32, ::32], bgr))
