@@ -8,13 +8,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import uint32, uint64
 
 from edge.arrays import Array
 from edge.errors import EdgeError
 from edge.kernels.inputs import mask_bytes
-from edge.kernels.jit import kernel, signed
+from edge.kernels.jit import kernel, signed, trailing_zeros
 
 _MARGIN = 2  # empty rows above and below
 _DX = np.array([1, 1, 0, -1, -1, -1, 0, 1])  # clockwise from east; odd directions are diagonal
