@@ -51,6 +51,7 @@ def test_the_figures_come_from_the_archive(site):
     name = site.display.stations.links[0].name
     for seq, outcome in enumerate(["pass", "reject", "pass", "unsure"]):
         site.display.archive.add(name, verdict(seq, outcome))
+    site.display.archive.flush()  # the view forces no commit
     figures = site.get(f"/api/live/figures?station={name}&minutes=15").json
     assert (figures["period"]["pass_share"], figures["minute"]["total"]) == (0.5, 4)
     assert [entry["verdict"]["seq"] for entry in figures["recent"]] == [3, 1]

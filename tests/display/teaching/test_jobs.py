@@ -14,19 +14,28 @@ from edge.config import SimConfig
 from edge.config.grading import GradingConfig
 from edge.decoding import encode
 from edge.errors import EdgeError
+from edge.files import pictures_in
+from edge.inspection.inspector import Inspector
 from edge.inspection.recipe import read_recipe
 from edge.messages import CLEAR
 from edge.nodes.display.teaching import jobs
 from edge.nodes.display.teaching.jobs import yield_to_the_station
+from edge.picture import Picture
 from tests.parts import part
 from tests.taught import archived, counts, fill, finished, photo, png
 
 
 def same_by_command(edge_command, lesson, tmp_path):
+    """Not by id: a kernel that was just compiled and the same from the cache can differ in their last digits."""
     words = shlex.split(lesson.command)[1:]
     words[words.index("-o") + 1] = str(output := tmp_path / "again.recipe")
     assert edge_command(*words).exit_code == 0
-    return read_recipe(output).id == lesson.id
+    taught = next(each for each in map(read_recipe, tmp_path.rglob("recipes/*.recipe")) if each.id == lesson.id)
+    again, pictures = read_recipe(output), [Picture.from_file(path) for path in pictures_in(words[1])[::4]]
+    assert pictures and (again.taught_on.pictures, again.passing) == (taught.taught_on.pictures, taught.passing)
+    first, second = ([Inspector(recipe).inspect_part(each) for each in pictures] for recipe in (taught, again))
+    assert [each.score for each in second] == pytest.approx([each.score for each in first], rel=0.05, abs=0.05)
+    return [each.label for each in second] == [each.label for each in first]
 
 
 def test_from_a_pile_to_a_trial(teaching, archive, edge_command, tmp_path):
