@@ -81,10 +81,10 @@ def test_a_table_of_labels_is_known_by_the_column_that_it_shares(tmp_path):
 
 def test_identical_spectra_share_a_fold_and_differing_labels_are_told(monkeypatch):
     labelled, seen, held_out = synthetic(classes=2, each=12, points=30), [], teach.held_out_distances
-    labelled.spectra.values[20] = labelled.spectra.values[3]
+    labelled.spectra.values[[4, 20]] = labelled.spectra.values[3]
     monkeypatch.setattr(teach, "held_out_distances", lambda *given: seen.append(given[2]) or held_out(*given))
     taught = teach.teach_spectra(labelled, method=spectral_method("simca"))
-    assert seen[0].groups[20] == seen[0].groups[3] and len(set(seen[0].groups)) == 23
+    assert seen[0].groups[4] == seen[0].groups[3] != seen[0].groups[20] and len(set(seen[0].groups)) == 23
     assert "in 1 of the rows, such as row 3 (c00) and row 20 (c01)" in taught.advice[0]
 
 

@@ -42,8 +42,10 @@ def teach_spectra(
     """`passing` names the classes that pass besides `good` and `ok`, or is `["all"]`."""
     spectra, classes = labelled.spectra, tuple(sorted(map(str, set(labelled.labels))))
     faults = instrument_faults(spectra.values)
-    digests = [hash(row.tobytes()) for row in spectra.values]  # a copy must not be tested on its original
-    groups = joined(np.arange(len(digests)) if labelled.groups is None else labelled.groups, digests)
+    digests = [hash(row.tobytes()) for row in spectra.values]
+    # A copy must not be tested on its original. One with another label may: it shows up a model that memorises.
+    copies = zip(digests, labelled.labels, strict=True)
+    groups = joined(np.arange(len(digests)) if labelled.groups is None else labelled.groups, copies)
     every = as_rows(spectra.values, labelled.labels, groups)
     every = every[np.delete(np.arange(len(every)), list(faults))] if faults else every
     _require_enough(every, classes)
