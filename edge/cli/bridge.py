@@ -1,17 +1,14 @@
 """`edge bridge`."""
 
-import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from edge.cli.display import usual_state_folder
 from edge.cli.keys import keys_option
 from edge.cli.run import stop_on_signals
-
-
-def _usual_state_folder() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state", "edge", "bridge")
 
 
 @click.command()
@@ -28,7 +25,7 @@ def _usual_state_folder() -> Path:
     "--state",
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
-    default=_usual_state_folder,
+    default=partial(usual_state_folder, "bridge"),
     help="Where it keeps its place and its spool.  [default: ~/.local/state/edge/bridge]",
 )
 @click.option("--spool-mb", type=click.IntRange(min=1), default=1000, show_default=True, help="The spool's limit.")
